@@ -1,0 +1,127 @@
+"""Edit the notebooks from a terminal, and export them.
+
+python tools/notebooks.py open nbs/src/core/files.ipynb    writes .scratch/src/core/files.py
+python tools/notebooks.py save .scratch/src/core/files.py  formats, exports and runs it, and stores the notebook
+python tools/notebooks.py export                           writes the whole package anew
+"""
+
+import hashlib
+import json
+import os
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import click
+import jupytext
+import nbformat
+from nbclient import NotebookClient
+from nbclient.exceptions import CellExecutionError
+from nbdev.export import nb_export
+from nbformat import NotebookNode
+
+ROOT = Path(__file__).resolve().parents[1]
+NOTEBOOKS, SCRATCH, PACKAGE = ROOT / "nbs", ROOT / ".scratch", ROOT / "scrollkit"
+KERNEL = {"display_name": "python3", "language": "python", "name": "python3"}
+QUIET = ["--log-level=ERROR", "--HistoryManager.enabled=False"]
+LARGEST_OUTPUT_BYTES = 120_000
+PATHS = click.Path(exists=True, dir_okay=False, resolve_path=True, path_type=Path)
+
+
+def is_worth_storing(output: NotebookNode) -> bool:
+    """Live widgets and progress bars mean nothing without a kernel, and large figures bloat the history."""
+    is_widget = "application/vnd.jupyter.widget-view+json" in output.get("data", {})
+    return not is_widget and output.get("name") != "stderr" and len(json.dumps(output)) <= LARGEST_OUTPUT_BYTES
+
+
+def run(notebook: NotebookNode, folder: Path) -> None:
+    """Fill in the outputs that a reader should see."""
+    os.environ["PLOTLY_RENDERER"] = "plotly_mimetype"
+    client = NotebookClient(
+        notebook, timeout=None, record_timing=False, store_widget_state=False, extra_arguments=QUIET
+    )
+    try:
+        client.execute(cwd=str(folder))
+    except CellExecutionError as error:
+        raise click.ClickException(str(error)) from None
+    for cell in notebook.cells:
+        if cell.cell_type == "code":
+            cell.outputs = [output for output in cell.outputs if is_worth_storing(output)]
+            for place in (str(ROOT), tempfile.gettempdir() + os.sep):
+                if place in json.dumps(cell.outputs):
+                    raise click.ClickException(f"This cell shows a path under {place}:\n{cell.source}")
+
+
+def store(notebook: NotebookNode, path: Path) -> None:
+    """Write a notebook whose bytes depend on its content alone, so that diffs stay small."""
+    notebook.metadata, notebook.nbformat_minor = {"kernelspec": KERNEL}, 5
+    sources: list[str] = []
+    for cell in notebook.cells:
+        cell.id = hashlib.sha256(f"{sources.count(cell.source)}{cell.source}".encode()).hexdigest()[:8]
+        sources.append(cell.source)
+        cell.metadata = {key: value for key, value in cell.metadata.items() if key == "nbgrader"}
+        for counted in (cell, *cell.get("outputs", [])):
+            if "execution_count" in counted:
+                counted.execution_count = None
+    path.parent.mkdir(parents=True, exist_ok=True)
+    nbformat.write(notebook, path)
+
+
+def export(path: Path) -> None:
+    """Export one library notebook, and make each folder on the way to its module a package."""
+    nb_export(str(path), str(PACKAGE))
+    for folder in path.relative_to(NOTEBOOKS / "src").parents:
+        (PACKAGE / folder / "__init__.py").touch()
+
+
+@click.group(help=__doc__)
+def main() -> None:
+    os.chdir(ROOT)
+
+
+@main.command("open")
+@click.argument("paths", nargs=-1, type=PATHS)
+def open_notebooks(paths: tuple[Path, ...]) -> None:
+    """Write notebooks as plain scripts under .scratch."""
+    for path in paths:
+        script = SCRATCH / path.relative_to(NOTEBOOKS).with_suffix(".py")
+        script.parent.mkdir(parents=True, exist_ok=True)
+        notebook = jupytext.read(path)
+        notebook.metadata = {"jupytext": {"notebook_metadata_filter": "-all"}}
+        jupytext.write(notebook, script, fmt="py:percent")
+        click.echo(script.relative_to(ROOT))
+
+
+@main.command()
+@click.argument("scripts", nargs=-1, type=PATHS)
+@click.option("--run/--no-run", "with_outputs", default=True, help="Without a run, the notebook has no outputs.")
+def save(scripts: tuple[Path, ...], with_outputs: bool) -> None:
+    """Turn scripts under .scratch back into notebooks."""
+    ruff = [sys.executable, "-m", "ruff"]
+    for script in scripts:
+        path = NOTEBOOKS / script.relative_to(SCRATCH).with_suffix(".ipynb")
+        store(jupytext.read(script, fmt="py:percent"), path)
+        subprocess.run([*ruff, "check", "--quiet", "--select", "I", "--fix", path], check=True)
+        subprocess.run([*ruff, "format", "--quiet", path], check=True)
+        notebook = nbformat.read(path, as_version=4)
+        store(notebook, path)
+        if path.is_relative_to(NOTEBOOKS / "src"):
+            export(path)
+        if with_outputs:
+            run(notebook, path.parent)
+            store(notebook, path)
+
+
+@main.command("export")
+def export_all() -> None:
+    """Replace every module of the package with a fresh export."""
+    for module in PACKAGE.rglob("*.py"):
+        module.unlink()
+    for path in sorted((NOTEBOOKS / "src").rglob("*.ipynb")):
+        if ".ipynb_checkpoints" not in path.parts:
+            export(path)
+
+
+if __name__ == "__main__":
+    main()
