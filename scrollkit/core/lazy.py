@@ -5,21 +5,22 @@
 # %% auto #0
 __all__ = ['load_on_demand']
 
-# %% ../../nbs/src/core/lazy.ipynb #5a168595
+# %% ../../nbs/src/core/lazy.ipynb #518eaa4e
 import ast
-import inspect
 import sys
 from collections.abc import Callable
 from functools import cache
 from importlib import import_module
+from importlib.resources import files
 from importlib.util import resolve_name
 from typing import Any
 
-# %% ../../nbs/src/core/lazy.ipynb #71993d2e
+# %% ../../nbs/src/core/lazy.ipynb #daa34aee
 @cache
 def _homes(package: str) -> dict[str, str]:
     """The module that each name under the package's `if TYPE_CHECKING:` comes from."""
-    blocks = [node for node in ast.parse(inspect.getsource(sys.modules[package])).body if isinstance(node, ast.If)]
+    source = ast.parse(files(package).joinpath("__init__.py").read_bytes())
+    blocks = [node for node in source.body if isinstance(node, ast.If)]
     return {
         alias.name: resolve_name("." * line.level + (line.module or ""), package)
         for block in blocks

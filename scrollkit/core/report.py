@@ -5,9 +5,10 @@
 # %% auto #0
 __all__ = ['Block', 'write_report']
 
-# %% ../../nbs/src/core/report.ipynb #654150be
+# %% ../../nbs/src/core/report.ipynb #56f6fed9
 from collections.abc import Mapping, Sequence
 from html import escape
+from typing import TypeAlias
 
 import pandas as pd
 import plotly.graph_objects as go
@@ -16,8 +17,8 @@ from plotly.offline import get_plotlyjs
 from .files import AnyPath, atomic_write
 from .theme import FONT
 
-# %% ../../nbs/src/core/report.ipynb #5f4a2667
-Block = str | pd.DataFrame | go.Figure
+# %% ../../nbs/src/core/report.ipynb #6ac352f0
+Block: TypeAlias = str | pd.DataFrame | go.Figure
 
 _STYLE = f"""
 body {{ font: 16px/1.55 {FONT}; color: #2b2620; max-width: 66rem; margin: 2rem auto; padding: 0 1rem }}
