@@ -3,6 +3,7 @@
 python tools/notebooks.py open nbs/src/core/files.ipynb    writes .scratch/src/core/files.py
 python tools/notebooks.py save .scratch/src/core/files.py  formats, exports and runs it, and stores the notebook
 python tools/notebooks.py export                           writes the whole package anew
+python tools/notebooks.py check                            fails if that changes anything
 """
 
 import hashlib
@@ -23,6 +24,7 @@ from nbformat import NotebookNode
 
 ROOT = Path(__file__).resolve().parents[1]
 NOTEBOOKS, SCRATCH, PACKAGE = ROOT / "nbs", ROOT / ".scratch", ROOT / "scrollkit"
+TOUR, PACKAGED_TOUR = NOTEBOOKS / "index.ipynb", PACKAGE / "cli" / "static" / "tour.ipynb"
 KERNEL = {"display_name": "python3", "language": "python", "name": "python3"}
 QUIET = ["--log-level=ERROR", "--HistoryManager.enabled=False"]
 LARGEST_OUTPUT_BYTES = 120_000
@@ -75,6 +77,29 @@ def export(path: Path) -> None:
         (PACKAGE / folder / "__init__.py").touch()
 
 
+def export_tour() -> None:
+    """Put the tour, without its outputs, where `scrollkit lab` finds it in an installed package."""
+    notebook = nbformat.read(TOUR, as_version=4)
+    for cell in notebook.cells:
+        cell.get("outputs", []).clear()
+    store(notebook, PACKAGED_TOUR)
+
+
+def export_package() -> None:
+    """Replace everything in the package that comes from a notebook."""
+    for module in PACKAGE.rglob("*.py"):
+        module.unlink()
+    for path in sorted((NOTEBOOKS / "src").rglob("*.ipynb")):
+        if ".ipynb_checkpoints" not in path.parts:
+            export(path)
+    export_tour()
+
+
+def exported_files() -> dict[Path, bytes]:
+    paths = [*PACKAGE.rglob("*.py"), PACKAGED_TOUR]
+    return {path.relative_to(ROOT): path.read_bytes() for path in paths if path.name != "_modidx.py"}
+
+
 @click.group(help=__doc__)
 def main() -> None:
     os.chdir(ROOT)
@@ -108,6 +133,8 @@ def save(scripts: tuple[Path, ...], with_outputs: bool) -> None:
         store(notebook, path)
         if path.is_relative_to(NOTEBOOKS / "src"):
             export(path)
+        elif path == TOUR:
+            export_tour()
         if with_outputs:
             run(notebook, path.parent)
             store(notebook, path)
@@ -116,11 +143,16 @@ def save(scripts: tuple[Path, ...], with_outputs: bool) -> None:
 @main.command("export")
 def export_all() -> None:
     """Replace every module of the package with a fresh export."""
-    for module in PACKAGE.rglob("*.py"):
-        module.unlink()
-    for path in sorted((NOTEBOOKS / "src").rglob("*.ipynb")):
-        if ".ipynb_checkpoints" not in path.parts:
-            export(path)
+    export_package()
+
+
+@main.command()
+def check() -> None:
+    """Export, and fail if the package was not what the notebooks give."""
+    before = exported_files()
+    export_package()
+    if stale := sorted({str(path) for path, _ in before.items() ^ exported_files().items()}):
+        raise click.ClickException(f"These were out of step with the notebooks, and are now exported: {stale}")
 
 
 if __name__ == "__main__":
