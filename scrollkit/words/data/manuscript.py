@@ -86,7 +86,7 @@ class Words(Sequence[Word]):
     def __repr__(self) -> str:
         return f"<{len(self):,} words>"
 
-# %% ../../../nbs/src/words/data/manuscript.ipynb #0664517a
+# %% ../../../nbs/src/words/data/manuscript.ipynb #30157baa
 def is_right_to_left(text: str) -> bool:
     """Whether most of the letters belong to a script such as Arabic, Hebrew or Syriac."""
     kinds = [] if text.isascii() else [unicodedata.bidirectional(character) for character in text]
@@ -97,8 +97,9 @@ def _infer_lines(table: pd.DataFrame) -> pd.Series:
     before = table[["page", *BOX]].shift()
     step = np.sign(table.x0 + table.x1 - before.x0 - before.x1)
     forward = np.where(step.groupby(table.page).transform("sum") < 0, -1, 1)
-    goes_back = np.where(forward > 0, table.x1 <= before.x0, table.x0 >= before.x1)
-    starts = (table.page != before.page) | (table.y0 >= before.y1) | (table.y1 <= before.y0) | goes_back
+    shared_height = np.minimum(table.y1, before.y1) - np.maximum(table.y0, before.y0)
+    is_level = shared_height > 0.3 * np.minimum(table.y1 - table.y0, before.y1 - before.y0)
+    starts = (table.page != before.page) | ~is_level | (step == -forward)
     return table.page + "-" + starts.groupby(table.page).cumsum().map("{:02}".format)
 
 # %% ../../../nbs/src/words/data/manuscript.ipynb #582ecd98
