@@ -6,10 +6,10 @@
 __all__ = ['MARKS', 'MOST_CHARACTERS', 'UNWRITABLE', 'GREEN', 'PINK', 'Entry', 'Reading', 'checked_text', 'Suggestion', 'Written',
            'by_line', 'enclosing', 'overlaps']
 
-# %% ../../../nbs/src/words/data/readings.ipynb #b94c13c0
+# %% ../../../nbs/src/words/data/readings.ipynb #b900fa62
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import groupby
 from typing import Literal
 
@@ -37,7 +37,7 @@ class Entry(Word):
     line_element: int = -1
     cut: bool = False
 
-# %% ../../../nbs/src/words/data/readings.ipynb #e0f65fbf
+# %% ../../../nbs/src/words/data/readings.ipynb #ab4c490a
 MARKS = ("unclear", "illegible", "struck", "abbreviated")
 
 
@@ -54,6 +54,19 @@ class Reading:
     def done(self) -> bool:
         """Whether the word needs no more work."""
         return self.text is not None or "illegible" in self.marks
+
+    def confirmed(self, text: str) -> "Reading":
+        """This reading with a text, which makes the word legible."""
+        return replace(self, text=text, marks=self.marks - {"illegible"}, rejected=self.rejected - {text})
+
+    def rejecting(self, text: str) -> "Reading":
+        """This reading, knowing that the word isn't `text`."""
+        return replace(self, text=None if self.text == text else self.text, rejected=self.rejected | {text})
+
+    def marked(self, mark: str, on: bool) -> "Reading":
+        """This reading with or without a mark. An illegible word has no text."""
+        text = None if on and mark == "illegible" else self.text
+        return replace(self, text=text, marks=self.marks | {mark} if on else self.marks - {mark})
 
 # %% ../../../nbs/src/words/data/readings.ipynb #cb87c87d
 MOST_CHARACTERS = 1000
