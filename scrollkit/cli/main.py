@@ -5,11 +5,12 @@
 # %% auto #0
 __all__ = ['main']
 
-# %% ../../nbs/src/cli/main.ipynb #7cc5d307
+# %% ../../nbs/src/cli/main.ipynb #b3f168c5
 from typing import Any
 
 import click
 
+from . import transcribe
 from ..core.errors import InputError
 
 # %% ../../nbs/src/cli/main.ipynb #dfe89f06
@@ -27,7 +28,9 @@ class _Commands(click.Group):
 def main() -> None:
     """Read ancient scrolls and manuscripts."""
 
-# %% ../../nbs/src/cli/main.ipynb #65d842b8
+# %% ../../nbs/src/cli/main.ipynb #77def169
 main.add_command(click.Group("winding", [], help="Put a scroll's patches on their windings."))
 main.add_command(click.Group("ink", [], help="Find ink in surface relief."))
-main.add_command(click.Group("words", [], help="Match and transcribe handwritten words."))
+main.add_command(
+    click.Group("words", [transcribe.transcribe, transcribe.export], help="Match and transcribe handwritten words.")
+)
