@@ -5,9 +5,10 @@
 # %% auto #0
 __all__ = ['Method', 'up_to_date', 'changed_image', 'Binding']
 
-# %% ../../../nbs/src/words/workflows/binding.ipynb #3973d2d1
+# %% ../../../nbs/src/words/workflows/binding.ipynb #dd4f94ab
 import getpass
 import warnings
+from bisect import bisect_left
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -54,7 +55,7 @@ def changed_image(names: Sequence[str]) -> str:
         "read the manuscript again and pass it to update()."
     )
 
-# %% ../../../nbs/src/words/workflows/binding.ipynb #fcf805e9
+# %% ../../../nbs/src/words/workflows/binding.ipynb #f157528d
 class Binding:
     """A work file's pages, and the words on them."""
 
@@ -66,9 +67,10 @@ class Binding:
         self.path = self.ledger.file.path
         self._frozen: set[int] = set()
         self._order: tuple[object, list[Entry]] = (None, [])
-        self._check_images() if manuscript is None else self.update(manuscript)
+        self.check_images() if manuscript is None else self.update(manuscript)
 
-    def _check_images(self) -> None:
+    def check_images(self) -> None:
+        """Freeze the pages whose image has changed, with a warning, and thaw those whose image is back."""
         self._frozen = editions.changed_sheets(self.ledger, self.ledger.pages.values())
         if self._frozen:
             warnings.warn(changed_image(self.changed_pages), stacklevel=4)
@@ -82,7 +84,7 @@ class Binding:
                 "with the image. If the new image shows the same words in the same places, call recover_page.",
                 stacklevel=4,
             )
-        self._check_images()
+        self.check_images()
 
     @up_to_date
     def reorder_pages(self, names: Sequence[str]) -> None:
@@ -144,6 +146,28 @@ class Binding:
         if (entry := self.ledger.find(word_id)).sheet in self._frozen:
             raise InputError(changed_image([entry.page]))
         return entry
+
+    @up_to_date
+    def position(self, word_id: str) -> int:
+        """A word's place in the reading order, from 0."""
+        entry, entries = self.entry(word_id), self.entries()
+
+        def order(word: Entry) -> tuple[int | None, float, int]:
+            return self.ledger.sheets[word.sheet].position, word.rank, word.key
+
+        return bisect_left(entries, order(entry), key=order)
+
+    @up_to_date
+    def neighbour(self, word_id: str, by: int) -> str | None:
+        """The id of the word `by` places further on, or None past either end."""
+        place, entries = self.position(word_id) + by, self.entries()
+        return entries[place].id if 0 <= place < len(entries) else None
+
+    @up_to_date
+    def line(self, word_id: str) -> list[Entry]:
+        """The words of this word's line."""
+        entry = self.entry(word_id)
+        return [word for word in self.ledger.words(entry.sheet) if word.line == entry.line]
 
     def close(self) -> None:
         """Let go of the file. Nothing is lost without this."""
