@@ -5,12 +5,12 @@
 # %% auto #0
 __all__ = ['main']
 
-# %% ../../nbs/src/cli/main.ipynb #b3f168c5
+# %% ../../nbs/src/cli/main.ipynb #0f796512
 from typing import Any
 
 import click
 
-from . import transcribe
+from . import ink, transcribe
 from ..core.errors import InputError
 
 # %% ../../nbs/src/cli/main.ipynb #dfe89f06
@@ -28,9 +28,11 @@ class _Commands(click.Group):
 def main() -> None:
     """Read ancient scrolls and manuscripts."""
 
-# %% ../../nbs/src/cli/main.ipynb #77def169
+# %% ../../nbs/src/cli/main.ipynb #8ef54919
 main.add_command(click.Group("winding", [], help="Put a scroll's patches on their windings."))
-main.add_command(click.Group("ink", [], help="Find ink in surface relief."))
+main.add_command(
+    click.Group("ink", [ink.info, ink.train, ink.predict, ink.study, ink.export], help="Find ink in surface relief.")
+)
 main.add_command(
     click.Group("words", [transcribe.transcribe, transcribe.export], help="Match and transcribe handwritten words.")
 )
