@@ -26,7 +26,7 @@ def rate_factor(step: int, steps: int) -> float:
         return (step + 1) / warm_up
     return (1 + math.cos(math.pi * (step - warm_up) / max(1, steps - warm_up))) / 2
 
-# %% ../../nbs/src/core/training.ipynb #ab8db19b
+# %% ../../nbs/src/core/training.ipynb #4daceff9
 def fit(
     network: nn.Module,
     loss_at: Callable[[int], torch.Tensor],
@@ -54,7 +54,7 @@ def fit(
         raise InputError(f"Training needs at least one step, not {steps}.")
     device = next(network.parameters()).device.type
     halved = mixed_precision and device == "cuda"
-    optimiser = torch.optim.AdamW(network.parameters(), learning_rate, weight_decay=weight_decay)
+    optimiser = torch.optim.AdamW(network.parameters(), learning_rate, weight_decay=weight_decay, fused=True)
     scaler = torch.amp.GradScaler(device, enabled=halved)
     rows: list[dict[str, float]] = []
     losses: list[torch.Tensor] = []
