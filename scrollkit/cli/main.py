@@ -5,12 +5,12 @@
 # %% auto #0
 __all__ = ['main']
 
-# %% ../../nbs/src/cli/main.ipynb #0f796512
+# %% ../../nbs/src/cli/main.ipynb #a629ddc2
 from typing import Any
 
 import click
 
-from . import ink, transcribe
+from . import ink, transcribe, winding
 from ..core.errors import InputError
 
 # %% ../../nbs/src/cli/main.ipynb #dfe89f06
@@ -28,8 +28,10 @@ class _Commands(click.Group):
 def main() -> None:
     """Read ancient scrolls and manuscripts."""
 
-# %% ../../nbs/src/cli/main.ipynb #8ef54919
-main.add_command(click.Group("winding", [], help="Put a scroll's patches on their windings."))
+# %% ../../nbs/src/cli/main.ipynb #018910bd
+main.add_command(
+    click.Group("winding", [winding.solve, winding.convert], help="Put a scroll's patches on their windings.")
+)
 main.add_command(
     click.Group("ink", [ink.info, ink.train, ink.predict, ink.study, ink.export], help="Find ink in surface relief.")
 )
