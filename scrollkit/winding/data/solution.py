@@ -26,7 +26,7 @@ def layers_of(angle: Floats, sound: Flags, direction: int) -> Integers:
     innermost = outward[sound].min() if sound.any() else np.nanmin(outward)
     return np.nan_to_num(np.floor((outward - innermost) / 360), nan=-1).astype(np.int64)
 
-# %% ../../../nbs/src/winding/data/solution.ipynb #2193bc87
+# %% ../../../nbs/src/winding/data/solution.ipynb #3739034a
 @dataclass(frozen=True, repr=False, eq=False)
 class Solution(Summarised):
     """A solver's answer, in the graph's order of patches and edges.
@@ -60,15 +60,12 @@ class Solution(Summarised):
         import pandas as pd
 
         columns = ("angle", "layer", "component", "noise", "confidence", "placed")
-        frame = pd.DataFrame({"id": np.arange(len(self.angle))} | {name: getattr(self, name) for name in columns})
-        if graph is not None:
-            self.check_against(graph)
-            if graph.ids is not None:
-                keys = graph.ids.ndim == 2
-                frame["id"] = ["_".join(map(str, key)) for key in graph.ids.tolist()] if keys else graph.ids
-            if graph.centroid is not None:
-                frame[["x", "y", "z"]] = graph.centroid
-        return frame
+        answers = pd.DataFrame({name: getattr(self, name) for name in columns})
+        if graph is None:
+            return answers.reset_index(names="id")
+        self.check_against(graph)
+        patches = graph.patch_frame()
+        return pd.concat([patches[["id"]], answers, patches.drop(columns="id")], axis=1)
 
     def summary(self) -> dict[str, str]:
         sound = self.placed & (self.noise < 0.5)
