@@ -4,9 +4,10 @@
 
 # %% auto #0
 __all__ = ['Index', 'Manuscript', 'Page', 'Suggestion', 'Transcriber', 'Transcription', 'Word', 'build_index', 'load_index',
-           'mean_average_precision', 'read_manuscript', 'score_segmentation', 'segment', 'simulate', 'write_manuscript']
+           'mean_average_precision', 'plot_search', 'read_manuscript', 'score_segmentation', 'segment', 'simulate',
+           'write_manuscript']
 
-# %% ../../nbs/src/words/init.ipynb #49a882da
+# %% ../../nbs/src/words/init.ipynb #589fd182
 from typing import TYPE_CHECKING
 
 from ..core.lazy import load_on_demand
@@ -18,16 +19,17 @@ if TYPE_CHECKING:
     from scrollkit.words.data.page import Page
     from scrollkit.words.data.readings import Suggestion
     from scrollkit.words.formats.word_table import write_manuscript
+    from scrollkit.words.plots.search import plot_search
     from scrollkit.words.widgets.transcriber import Transcriber
     from scrollkit.words.workflows.index import Index, load_index
     from scrollkit.words.workflows.indexing import build_index, mean_average_precision
     from scrollkit.words.workflows.reading import read_manuscript, segment
     from scrollkit.words.workflows.transcription import Transcription
 
-# %% ../../nbs/src/words/init.ipynb #72d8f795
+# %% ../../nbs/src/words/init.ipynb #7ae1dd1a
 _all_ = [
     "Index", "Manuscript", "Page", "Suggestion", "Transcriber", "Transcription", "Word", "build_index",
-    "load_index", "mean_average_precision", "read_manuscript", "score_segmentation", "segment", "simulate",
-    "write_manuscript",
+    "load_index", "mean_average_precision", "plot_search", "read_manuscript", "score_segmentation", "segment",
+    "simulate", "write_manuscript",
 ]  # fmt: skip
 __getattr__, __dir__ = load_on_demand("scrollkit.words")
