@@ -5,12 +5,12 @@
 # %% auto #0
 __all__ = ['main']
 
-# %% ../../nbs/src/cli/main.ipynb #a629ddc2
+# %% ../../nbs/src/cli/main.ipynb #3f8d5f97
 from typing import Any
 
 import click
 
-from . import ink, transcribe, winding
+from . import ink, search, transcribe, winding
 from ..core.errors import InputError
 
 # %% ../../nbs/src/cli/main.ipynb #dfe89f06
@@ -28,7 +28,7 @@ class _Commands(click.Group):
 def main() -> None:
     """Read ancient scrolls and manuscripts."""
 
-# %% ../../nbs/src/cli/main.ipynb #018910bd
+# %% ../../nbs/src/cli/main.ipynb #3bda44f1
 main.add_command(
     click.Group("winding", [winding.solve, winding.convert], help="Put a scroll's patches on their windings.")
 )
@@ -36,5 +36,9 @@ main.add_command(
     click.Group("ink", [ink.info, ink.train, ink.predict, ink.study, ink.export], help="Find ink in surface relief.")
 )
 main.add_command(
-    click.Group("words", [transcribe.transcribe, transcribe.export], help="Match and transcribe handwritten words.")
+    click.Group(
+        "words",
+        [search.index, search.search, transcribe.transcribe, transcribe.export],
+        help="Match and transcribe handwritten words.",
+    )
 )
