@@ -14,11 +14,12 @@ import numpy as np
 from ...core.images import Grey
 from ..data.features import Floats
 
-# %% ../../../nbs/src/words/algorithms/strips.ipynb #bb43ed04
+# %% ../../../nbs/src/words/algorithms/strips.ipynb #279768d1
 HEIGHT = 32
 COLUMN = 4  # A strip's width is a whole number of columns of this many pixels.
 MOST_COLUMNS = 128
-_SPREAD = 7.0  # The spread of a word's strokes about its middle, in a strip's pixels.
+_SPREAD = 9.0  # The spread of a word's strokes about its middle, in a strip's pixels.
+_PACE = 11.0  # What the geometric mean of spread and pitch becomes along a strip.
 _FEWEST_TO_MEASURE = 15
 
 # %% ../../../nbs/src/words/algorithms/strips.ipynb #fa5461ff
@@ -55,11 +56,11 @@ def typical_size(sizes: Sequence[Floats], otherwise: Floats | None = None) -> Fl
         return otherwise
     return np.median(known, axis=0) if known else np.full(2, _SPREAD)
 
-# %% ../../../nbs/src/words/algorithms/strips.ipynb #c750d1d1
+# %% ../../../nbs/src/words/algorithms/strips.ipynb #c45006af
 def to_strip(ink: Floats, size: Floats) -> Grey:
     """The strip of a word whose writing has this spread and pitch."""
     spread, pitch = size
-    width = np.clip(round(ink.shape[1] * 8 / np.sqrt(spread * pitch)), 1, (MOST_COLUMNS - 2) * COLUMN)
+    width = np.clip(round(ink.shape[1] * _PACE / np.sqrt(spread * pitch)), 1, (MOST_COLUMNS - 2) * COLUMN)
     height = np.clip(round(len(ink) * _SPREAD / spread), 1, 8 * HEIGHT)
     scaled = cv2.resize(ink, (int(width), int(height)), interpolation=cv2.INTER_AREA)
     mass, heights = scaled**2, np.arange(height)
@@ -72,7 +73,7 @@ def to_strip(ink: Floats, size: Floats) -> Grey:
     length = COLUMN * int(np.ceil((right - left + 5) / COLUMN))
     across = np.arange(length, dtype=np.float32) + np.float32((left + right - length + 1) / 2)
     down = np.arange(HEIGHT, dtype=np.float32) - (HEIGHT - 1) / 2
-    down = float(middle) + down * (1 + (2 * down / HEIGHT) ** 2)
+    down = float(middle) + down * (1 + 1.6 * (2 * down / HEIGHT) ** 2)
     x, y = np.meshgrid(across, down)
     # The power lifts hairlines.
     return (255 * cv2.remap(scaled, x, y, cv2.INTER_LINEAR).clip(0, 1) ** 0.7).astype(np.uint8)

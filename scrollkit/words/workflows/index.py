@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Query', 'Index', 'load_index']
 
-# %% ../../../nbs/src/words/workflows/index.ipynb #2fb0e726
+# %% ../../../nbs/src/words/workflows/index.ipynb #f4cb6020
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -24,11 +24,11 @@ from ..algorithms.clustering import Clustering, cluster_graph
 from ..algorithms.diffusion import diffuse, walk_steps
 from ..algorithms.engines import ENGINES, Engine
 from ..algorithms.neighbours import largest
-from ..algorithms.relinking import add_to_lists, keep_in_lists
+from ..algorithms.relinking import Lists, add_to_lists, keep_in_lists
 from ..algorithms.strips import ink_of, measure, typical_size
 from ..data.features import Features, Floats, Rows
-from ..data.manuscript import Manuscript
-from ..formats.index_file import read_index_file, write_index_file
+from ..data.manuscript import BOX, Manuscript
+from ..formats.index_file import LISTS, read_index_file, write_index_file
 from .describing import as_crop, describe_pictures, prepare_words
 
 # %% ../../../nbs/src/words/workflows/index.ipynb #49350b8d
@@ -37,7 +37,7 @@ Query = str | ArrayLike
 
 _SEARCHED = 500  # So many words with the nearest vectors take part in a search's diffusion.
 
-# %% ../../../nbs/src/words/workflows/index.ipynb #714bc814
+# %% ../../../nbs/src/words/workflows/index.ipynb #090b23d9
 @dataclass(frozen=True, eq=False, repr=False)
 class Index(Summarised):
     """The words of a manuscript, ready to be searched by example. Every array has its rows in the order of `ids`."""
@@ -47,6 +47,8 @@ class Index(Summarised):
     """The rows of each word's 32 nearest, or of all the others if there are fewer, best first."""
     similarities: Floats
     """Their similarities in 0..1, before diffusion."""
+    boxes: Rows
+    """Where each word lay on its page, or -1 for a word that came as a crop."""
     features: Features
     engine: Engine
     engine_name: str
@@ -113,13 +115,26 @@ class Index(Summarised):
 
     def add(self, manuscript: Manuscript, ids: Iterable[str] | None = None) -> "Index":
         """An index that also has the manuscript's words `ids`, by default all that it lacks. Nothing is trained."""
+        if ids is None:
+            self.check_fits(manuscript)
         wanted = manuscript.ids[~manuscript.ids.isin(self.ids)] if ids is None else _as_ids(ids).unique()
         if not len(wanted):
             return self
         rows = np.array([manuscript.position(word_id) for word_id in wanted])
         pictures = prepare_words(manuscript, rows, type(self.engine), self.usual_size)
         grown = self.extended(wanted, describe_pictures(pictures, self.engine))
-        return replace(grown, simulated=self.simulated or manuscript.simulated)
+        boxes = np.vstack([grown.boxes[: -len(rows)], manuscript.table[BOX].to_numpy(np.int32)[rows]])
+        return replace(grown, boxes=boxes, simulated=self.simulated or manuscript.simulated)
+
+    def check_fits(self, manuscript: Manuscript) -> None:
+        """Refuse a manuscript in which one of the index's ids names another box."""
+        rows = self.ids.get_indexer(manuscript.ids)
+        here, there = self.boxes[rows[rows >= 0]], manuscript.table[BOX].to_numpy()[rows >= 0]
+        if (moved := ((here != there) & (here >= 0)).any(axis=1)).any():
+            raise InputError(
+                f"Word {manuscript.ids[rows >= 0][moved][0]!r} has another box in the index, which is of another "
+                "manuscript or an earlier cut. Build a new index, or name the changed words in `add(manuscript, ids)`."
+            )
 
     def add_crops(self, ids: Iterable[str], crops: Sequence[ArrayLike]) -> "Index":
         """An index that also has these crops, under these ids."""
@@ -135,7 +150,8 @@ class Index(Summarised):
         old = self.remove(new[new.isin(self.ids)])
         joined = Features.join([old.features, features])
         lists = add_to_lists((old.neighbours, old.similarities), joined, self.engine)
-        return replace(self, ids=old.ids.append(new), features=joined, neighbours=lists[0], similarities=lists[1])
+        boxes = np.vstack([old.boxes, np.full((len(new), 4), -1, np.int32)])
+        return self._holding(old.ids.append(new), boxes, joined, lists)
 
     def remove(self, ids: Iterable[str]) -> "Index":
         """An index without these words. The others keep their order."""
@@ -144,11 +160,11 @@ class Index(Summarised):
             return self
         features = self.features.take(kept)
         lists = keep_in_lists((self.neighbours, self.similarities), features, self.engine, kept)
-        return replace(self, ids=self.ids[kept], features=features, neighbours=lists[0], similarities=lists[1])
+        return self._holding(self.ids[kept], self.boxes[kept], features, lists)
 
     def save(self, path: AnyPath) -> None:
         """Write the index to one file, for `load_index`. It holds no page images and no text."""
-        lists = {"neighbours": self.neighbours, "similarities": self.similarities, "usual_size": self.usual_size}
+        lists = {name: getattr(self, name) for name in LISTS}
         details = {"ids": list(self.ids), "engine": self.engine_name, "simulated": self.simulated}
         write_index_file(
             path, {"lists": lists, "features": self.features.arrays, "engine": self.engine.arrays}, details
@@ -170,6 +186,9 @@ class Index(Summarised):
     def summary(self) -> dict[str, str]:
         facts = {"words": f"{len(self):,}", "engine": self.engine_name}
         return facts | ({"data": "simulated"} if self.simulated else {})
+
+    def _holding(self, ids: pd.Index, boxes: Rows, features: Features, lists: Lists) -> "Index":
+        return replace(self, ids=ids, boxes=boxes, features=features, neighbours=lists[0], similarities=lists[1])
 
     @cached_property
     def _steps(self) -> sparse.csr_array:

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['MOST_WORDS', 'build_index', 'mean_average_precision']
 
-# %% ../../../nbs/src/words/workflows/indexing.ipynb #a7f110bf
+# %% ../../../nbs/src/words/workflows/indexing.ipynb #21c66086
 import numpy as np
 
 from ...core.errors import InputError, check_choice
@@ -13,11 +13,11 @@ from ..algorithms.engines import ENGINES, Engine, ShapeEngine, quick_engine
 from ..algorithms.relinking import make_lists
 from ..algorithms.retrieval import average_precisions
 from ..data.features import Rows
-from ..data.manuscript import Manuscript
+from ..data.manuscript import BOX, Manuscript
 from .describing import describe_pictures, prepare_words, usual_size
 from .index import Index
 
-# %% ../../../nbs/src/words/workflows/indexing.ipynb #6a2b87a5
+# %% ../../../nbs/src/words/workflows/indexing.ipynb #7db807cb
 MOST_WORDS = 1_000_000
 _SAMPLE = 6_000
 
@@ -42,20 +42,22 @@ def build_index(
     size = usual_size(manuscript, rng)
     pictures = prepare_words(manuscript, np.arange(count), ENGINES[engine], size)
 
-    describer: Engine = ShapeEngine()
-    if engine != "shapes":
-        sample = [pictures[row] for row in np.sort(rng.permutation(count)[:_SAMPLE])]
+    sample = [pictures[row] for row in np.sort(rng.permutation(count)[:_SAMPLE])]
+    describer: Engine
+    if engine == "shapes":
+        describer, features = ShapeEngine(), None
+    elif engine == "quick":
         describer, features = quick_engine(sample)
-    if engine == "learnt":
+    else:
         from scrollkit.words.algorithms.self_training import learn_engine
 
-        describer, features = learn_engine(sample, describer, features, steps=steps, seed=seed, device=device)
-    if engine == "shapes" or count > _SAMPLE:
+        describer, features = learn_engine(sample, steps=steps, seed=seed, device=device)
+    if features is None or len(sample) < count:
         features = describe_pictures(pictures, describer)
-    neighbours, similarities = make_lists(features, describer)
-    return Index(manuscript.ids, neighbours, similarities, features, describer, engine, size, manuscript.simulated)
+    lists, boxes = make_lists(features, describer), manuscript.table[BOX].to_numpy(np.int32)
+    return Index(manuscript.ids, *lists, boxes, features, describer, engine, size, manuscript.simulated)
 
-# %% ../../../nbs/src/words/workflows/indexing.ipynb #16d1412b
+# %% ../../../nbs/src/words/workflows/indexing.ipynb #27461a92
 def mean_average_precision(index: Index, manuscript: Manuscript, *, queries: int | None = None, seed: int = 0) -> float:
     """The mAP in 0..1 of the index's search, by the manuscript's text.
 
@@ -65,5 +67,6 @@ def mean_average_precision(index: Index, manuscript: Manuscript, *, queries: int
     def rank(row: int) -> Rows:
         return index.rows(index.search(index.ids[row], k=len(index)).id)
 
+    index.check_fits(manuscript)
     texts = manuscript.table.set_index("id").text.reindex(index.ids, fill_value="")
     return float(average_precisions(rank, texts, queries=queries, seed=seed).mean())
