@@ -86,7 +86,7 @@ def _plain(text: str) -> str:
         text = re.sub(r'"([^"\n]*)"', lambda quoted: quoted[1].replace(",", _QUOTED_COMMA), text)
     return text if text.isascii() else text.replace("−", "-").replace("\xa0", " ")
 
-# %% ../../nbs/src/core/grids.ipynb #a3ef3e76
+# %% ../../nbs/src/core/grids.ipynb #cf687fc6
 def _cells(line: str, separator: str) -> list[str]:
     """The first few hundred cells of a line, which are enough to tell the layout."""
     cells = _plain(line).split(None if separator == " " else separator, 300)[:300]
@@ -120,7 +120,7 @@ def _layout(path: AnyPath, lines: list[str]) -> tuple[str, int]:
     width = median_low(map(len, rows.values()))
     start = next(number for number, row in rows.items() if len(row) > width / 2)
     _refuse_grouping(path, list(rows.values()))
-    return separator, start if any(any(row) for row in tries[separator][:start]) else 0
+    return separator, start if any(line.strip(f' "{separator}') for line in lines[:start]) else 0
 
 # %% ../../nbs/src/core/grids.ipynb #56d30e89
 @dataclass(frozen=True)

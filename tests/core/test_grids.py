@@ -35,6 +35,7 @@ def test_files_as_people_save_them(tmp_path, monkeypatch, content, block_bytes):
 
 
 def test_the_header_is_kept(tmp_path):
+    assert read(tmp_path, "# unit: nm\n1 2\n").header == ("# unit: nm",)
     assert read(tmp_path, "Title\n\n# z, y, x\n1, 2, 3\n").header == ("Title", "# z, y, x")
 
 

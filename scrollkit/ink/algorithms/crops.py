@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Batch', 'LabelledCells', 'set_aside', 'Cropper']
 
-# %% ../../../nbs/src/ink/algorithms/crops.ipynb #596a2925
+# %% ../../../nbs/src/ink/algorithms/crops.ipynb #4f95ce38
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -13,6 +13,7 @@ import cv2
 import numpy as np
 import torch
 
+from .channels import RELIEF_CHANNELS
 from ..data.heightmap import Floats, Mask
 
 # %% ../../../nbs/src/ink/algorithms/crops.ipynb #cf8ac554
@@ -50,7 +51,7 @@ def _reoriented(square: np.ndarray, flip_y: bool, flip_x: bool, transpose: bool)
     flipped = square[:: -1 if flip_y else 1, :: -1 if flip_x else 1]
     return flipped.swapaxes(0, 1) if transpose else flipped
 
-# %% ../../../nbs/src/ink/algorithms/crops.ipynb #c9dd5092
+# %% ../../../nbs/src/ink/algorithms/crops.ipynb #4d5812e7
 class Cropper:
     """Draws crops of `side` cells from maps whose cells are `cell` pixels wide. Only `square` pixels are transposed."""
 
@@ -89,5 +90,6 @@ class Cropper:
         cells[:, :pixels] = cells[:, order.flatten()]
         if augment:
             cells *= self.rng.lognormal(0, 0.15)
+            cells[:, pixels:][:, -RELIEF_CHANNELS:] *= self.rng.lognormal(0, 0.3)
         ink, known = source.ink.take(places), source.known.take(places) * inside
         return cells.unflatten(0, places.shape), torch.from_numpy(ink), torch.from_numpy(known)

@@ -27,9 +27,9 @@ from .tables import group_table, missing_table, pair_table, resolution_table, tr
 from ..workflows.nnunet import gather_nnunet
 from ..workflows.study import gather, run_trials
 
-# %% ../../../nbs/src/ink/reports/study.ipynb #c13a665f
+# %% ../../../nbs/src/ink/reports/study.ipynb #c1d25c10
 REPORT_FILE = "report.html"
-_STUDY_STEPS = {"compact": 600, "large": 5000}
+_STUDY_STEPS = {"compact": 500, "large": 5000}
 
 # %% ../../../nbs/src/ink/reports/study.ipynb #f3a56df3
 def _sections(study: Study) -> dict[str, list[Block]]:
@@ -72,7 +72,7 @@ def save_study(study: Study, folder: AnyPath) -> None:
     write_study(study, folder)
     write_report(Path(folder, REPORT_FILE), "How fine must the scan be?", _sections(study))
 
-# %% ../../../nbs/src/ink/reports/study.ipynb #c72912f5
+# %% ../../../nbs/src/ink/reports/study.ipynb #7b0e1a12
 def resolution_study(
     samples: Iterable[Sample],
     output: AnyPath | None = None,
@@ -92,7 +92,7 @@ def resolution_study(
     """Run the paper's five experiments and a roughness baseline, and say how coarse the pixels may be.
 
     With an `output` folder it writes the scores and the report there, and resumes if it was interrupted. By default it
-    has the paper's nine `factors`, five `folds`, and 600 `steps` for each compact model; `quick` has four factors,
+    has the paper's nine `factors`, five `folds`, and 500 `steps` for each compact model; `quick` has four factors,
     three folds and 150 steps. `by_group` holds out whole groups in each fold. `optics` degrades the maps by an
     instrument's blur and noise instead of block means. `workers` trials run at once, by default one for each core.
     """
