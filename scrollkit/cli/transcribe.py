@@ -34,7 +34,7 @@ def _plain_warnings() -> Iterator[None]:
         warnings.showwarning = lambda message, *_, **__: click.echo(f"Warning: {message}", err=True)
         yield
 
-# %% ../../nbs/src/cli/transcribe.ipynb #1c128127
+# %% ../../nbs/src/cli/transcribe.ipynb #1e63f50e
 def starting_notebook(work_name: str) -> str:
     """The text of a notebook whose one cell opens a work file that lies beside it."""
     source = [
@@ -43,7 +43,7 @@ def starting_notebook(work_name: str) -> str:
         f"work = words.Transcription({work_name!r})\n",
         "words.Transcriber(work)",
     ]
-    cell = {
+    cell: dict[str, object] = {
         "cell_type": "code",
         "id": "start",
         "metadata": {},

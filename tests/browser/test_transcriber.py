@@ -76,7 +76,9 @@ def test_a_page_by_keyboard_through_a_restart_to_an_export(lab, work, truth, lab
     expect(desk.root.locator("select")).to_have_value(truth.pages[1].name)
     expect(desk.root.locator(".tally")).to_contain_text(f"{len(page)} of {len(truth.words)} words")
     work.export(lab_folder / "out.csv")
-    assert [word.text for word in words.read_manuscript(lab_folder / "out.csv").words[: len(page)]] == [w.text for w in page]
+    assert [word.text for word in words.read_manuscript(lab_folder / "out.csv").words[: len(page)]] == [
+        w.text for w in page
+    ]
 
 
 def test_fast_typing_with_a_slow_kernel_and_wrong_boxes(lab, work, truth):

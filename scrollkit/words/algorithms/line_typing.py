@@ -5,17 +5,16 @@
 # %% auto #0
 __all__ = ['Widths', 'fit_widths', 'Slot', 'Group', 'align']
 
-# %% ../../../nbs/src/words/algorithms/line_typing.ipynb #d8850c90
+# %% ../../../nbs/src/words/algorithms/line_typing.ipynb #e25a3243
 import math
 import unicodedata
-from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import accumulate
 
 import numpy as np
 
-# %% ../../../nbs/src/words/algorithms/line_typing.ipynb #575a3824
+# %% ../../../nbs/src/words/algorithms/line_typing.ipynb #572cd68b
 def _letters(text: str) -> str:
     return "".join(letter for letter in text if not unicodedata.combining(letter))
 
@@ -39,14 +38,16 @@ def fit_widths(texts: Sequence[str], widths: Sequence[float]) -> Widths:
     """Learn from words and the widths of their boxes."""
     if len(texts) < 5:
         return Widths({})
-    counts = [Counter(_letters(text)) for text in texts]
-    alphabet = sorted(set().union(*counts))
-    table = np.array([[1, *(count[letter] for letter in alphabet)] for count in counts], float)
+    spelt = [_letters(text) for text in texts]
+    alphabet, columns = np.unique(list("".join(spelt)), return_inverse=True)
+    table = np.zeros((len(texts), 1 + len(alphabet)))
+    table[:, 0] = 1
+    np.add.at(table, (np.repeat(np.arange(len(texts)), [*map(len, spelt)]), 1 + columns), 1)
     start = np.array([2 / 3] + [1] * len(alphabet))
     usual = float(np.median(np.divide(widths, table @ start)))
     change = np.linalg.solve(table.T @ table + 4 * np.eye(len(start)), table.T @ (widths - usual * table @ start))
     margin, *letters = np.maximum(usual * start + change, usual / 10).tolist()
-    return Widths(dict(zip(alphabet, letters, strict=True)), usual, margin, 0.1 + 0.8 / math.sqrt(len(texts)))
+    return Widths(dict(zip(alphabet.tolist(), letters, strict=True)), usual, margin, 0.1 + 0.8 / math.sqrt(len(texts)))
 
 # %% ../../../nbs/src/words/algorithms/line_typing.ipynb #506daa1f
 @dataclass(frozen=True)
@@ -68,10 +69,11 @@ class Group:
     words: range
     slots: range
 
-# %% ../../../nbs/src/words/algorithms/line_typing.ipynb #6de31fac
+# %% ../../../nbs/src/words/algorithms/line_typing.ipynb #bfd5ae46
 # The cost of putting so many words on so many boxes, from how often a segmenter errs in that way.
 _SHAPES = {(1, 1): 0.0, (2, 1): 3.0, (1, 2): 3.0, (3, 1): 5.0, (1, 3): 5.5, (2, 2): 6.0, (4, 1): 7.0, (5, 1): 9.0}
 _STOPPING_SHORT = 5.0
+_BEAM = 12.0  # A start that costs this much more than the best is given up.
 
 
 def _cost(words: Sequence[str], slots: Sequence[Slot], expected: float, letter: float) -> float:
@@ -91,16 +93,18 @@ def _skipping(slot: Slot, letter: float) -> float:
     """A speck is cheap to leave without a word."""
     return 2 + min(6, (slot.end - slot.start) / letter)
 
-# %% ../../../nbs/src/words/algorithms/line_typing.ipynb #0fe8aae8
+# %% ../../../nbs/src/words/algorithms/line_typing.ipynb #3d701cad
 def _cheapest(
     words: Sequence[str], slots: Sequence[Slot], widths: Widths, scale: float, stopping: float
 ) -> tuple[float, list[Group]]:
     letter, reach = scale * widths.usual, [0.0, *accumulate(scale * widths.of(word) for word in words)]
     best: dict[tuple[int, int], tuple[float, list[Group]]] = {(0, 0): (0.0, [])}
     for typed, used in np.ndindex(len(words), len(slots)):
-        if (typed, used) not in best:
+        if used == 0:
+            bound = _BEAM + min((cost for (count, _), (cost, _) in best.items() if count == typed), default=0)
+        cost, groups = best.get((typed, used), (math.inf, []))
+        if cost > bound:
             continue
-        cost, groups = best[typed, used]
         moves = [((typed, used + 1), cost + _skipping(slots[used], letter), groups)]
         for end, past in ((typed + more, used + boxes) for more, boxes in _SHAPES):
             if end <= len(words) and past <= len(slots):

@@ -5,8 +5,7 @@
 # %% auto #0
 __all__ = ['Looks', 'Suggester']
 
-# %% ../../../nbs/src/words/algorithms/suggestions.ipynb #7c6be733
-from collections import Counter
+# %% ../../../nbs/src/words/algorithms/suggestions.ipynb #0178997e
 from collections.abc import Callable, Mapping
 from typing import Any, Protocol
 
@@ -14,7 +13,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .choice import chances, fit_choice
-from .evidence import MOST_CANDIDATES, PRIOR, Candidate, Habits, Match, Setting, candidates
+from .evidence import MOST_CANDIDATES, PRIOR, Habits, Match, Setting, candidates
 from ..data.features import Floats, Rows
 from ..data.readings import Suggestion
 
@@ -31,7 +30,7 @@ class Looks(Protocol):
     def nearest(self, query: str, k: int, *, among: ArrayLike) -> tuple[Rows, Floats]: ...
     def similarity(self, query: str, rows: ArrayLike) -> Floats: ...
 
-# %% ../../../nbs/src/words/algorithms/suggestions.ipynb #42e16edc
+# %% ../../../nbs/src/words/algorithms/suggestions.ipynb #54a52ecf
 _MATCHES = 40
 _MOST_LESSONS = 2000
 _LESSONS_AT_ONCE = 3_000_000  # Over the number of words. It keeps reopening a large book to seconds.
@@ -51,7 +50,8 @@ class Suggester:
         self.texts: dict[int, str] = {}
         self.is_known = np.zeros(len(index.ids), bool)
         nearest = _stretched(index.similarities[:, :1].ravel())
-        self._usual, self._spread = (nearest.mean(), max(nearest.std(), 0.1)) if len(nearest) else (0, 1)
+        self._usual = float(nearest.mean()) if len(nearest) else 0.0
+        self._spread = max(float(nearest.std()), 0.1) if len(nearest) else 1.0
         self._pooled: set[int] = set()
         self._counted: dict[int, tuple[str, str | None]] = {}
         self._arrivals: list[int] = []
@@ -81,7 +81,10 @@ class Suggester:
         elif not text and self.is_known[row]:
             self._found.clear()
         self.is_known[row] = bool(text)
-        self.texts.update({row: text}) if text else self.texts.pop(row, None)
+        if text:
+            self.texts[row] = text
+        else:
+            self.texts.pop(row, None)
 
     def tell(self, texts: Mapping[int, str | None], setting: Callable[[int], Setting]) -> None:
         """Take in rows that were confirmed or corrected, or with None taken back."""
@@ -99,8 +102,9 @@ class Suggester:
         for row in [row for row, text in texts.items() if text][-most:]:
             self._study(row, setting(row))
         if self._unfitted >= min(_REFIT_EVERY, 1 + len(self._lessons) // 50):
-            lessons = (array[: len(self._lessons)] for array in (self._evidence, self._offered, self._right))
-            self.weights, self._unfitted = fit_choice(*lessons, _PRIOR, _DOUBT, self.weights), 0  # type: ignore
+            used, self._unfitted = slice(len(self._lessons)), 0
+            lessons = self._evidence[used], self._offered[used], self._right[used]
+            self.weights = fit_choice(*lessons, _PRIOR, _DOUBT, start=self.weights)
 
     def _study(self, row: int, setting: Setting) -> None:
         """Make a lesson of a confirmed word, in the place of the oldest once there are enough."""

@@ -181,7 +181,7 @@ class PageWriter(LayoutWriter):
         if _text_of(region):
             self._write_text(region, "\n".join(map(_text_of, region.iterfind("{*}TextLine"))))
 
-# %% ../../../nbs/src/words/formats/layout_writers.ipynb #157b53d3
+# %% ../../../nbs/src/words/formats/layout_writers.ipynb #9686aede
 _ALTO = "http://www.loc.gov/standards/alto/ns-v4#"
 _TAG = "scrollkit."
 _PLACE = ("HPOS", "VPOS", "WIDTH", "HEIGHT")
@@ -217,8 +217,10 @@ class AltoWriter(LayoutWriter):
         if rtl and self.document.find(".//{*}Processing[@ID='processing']") is not None:
             line.set("BASEDIRECTION", "rtl")  # An imported file may be older than this attribute.
         if (neighbour := self.page.find(".//{*}TextLine") if previous is None else previous) is None:
-            space = self.page.find("{*}PrintSpace")
-            space.append(self.make.TextBlock(line, {key: space.get(key, "0") for key in _PLACE}, ID=f"{name}_block"))
+            whole = {key: self.page.get(key, "0") for key in _PLACE}
+            if (space := self.page.find("{*}PrintSpace")) is None:
+                self.page.append(space := self.make.PrintSpace(whole))
+            space.append(self.make.TextBlock(line, whole, ID=f"{name}_block"))
         else:
             neighbour.addprevious(line) if previous is None else neighbour.addnext(line)
         return line
@@ -252,7 +254,7 @@ class AltoWriter(LayoutWriter):
             element.extend(self.make.ALTERNATIVE(word.text, PURPOSE=_TAG + label) for label in labels)
             return
         others = [name for name in element.attrib.pop("TAGREFS", "").split() if not name.startswith(_TAG)]
-        if names := others + [*map(self._tag, labels)]:
+        if names := [*others, *map(self._tag, labels)]:
             element.set("TAGREFS", " ".join(names))
 
     def arrange_words(self, line: Element, words: Sequence[Element]) -> None:

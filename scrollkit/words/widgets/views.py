@@ -41,13 +41,14 @@ def _option(suggestion: Suggestion) -> Json:
         option["note"] = f"{suggestion.source}, {int(100 * suggestion.confidence)}%"
     return option | {"idle": suggestion.confidence < FAINT and suggestion.source != "imported"}
 
-# %% ../../../nbs/src/words/widgets/views.ipynb #e31e1381
+# %% ../../../nbs/src/words/widgets/views.ipynb #1aea9c14
 class Views:
     """Turns a transcription into replies. It keeps the last few page images."""
 
     def __init__(self, work: Transcription) -> None:
         self.work = work
         self._image = lru_cache(4)(lambda name, _sheet: work.page_image(name))
+        self._preview = lru_cache(1)(lambda cursor, head, _changes: work.preview_line(cursor, head))
         self._card_picture = lru_cache(2000)(self._cut_out)
 
     def page_state(self, name: str) -> object:
@@ -69,7 +70,7 @@ class Views:
         if reading.done:
             word["options"] = [{"text": reading.text, "note": "confirmed"}] * bool(reading.text) + rivals
         elif with_options:
-            word["options"] = rivals + [*map(_option, self.work.suggest(entry.id))]
+            word["options"] = [*rivals, *map(_option, self.work.suggest(entry.id))]
         return word
 
     def words(self, page: str, cursor: str | None, *, whole: bool) -> Json:
@@ -107,7 +108,7 @@ class Views:
     def _draft(self, cursor: str, text: str) -> Json:
         prefix = "" if text[-1].isspace() else text.split()[-1]
         head = text.removesuffix(prefix)
-        placed, target = self.work.preview_line(cursor, head)
+        placed, target = self._preview(cursor, head, len(self.work.ledger.journal))
         options = [*map(_option, self.work.suggest(target, prefix=prefix))] if target else []
         return {"text": text, "head": head, "placed": placed, "target": target, "options": options}
 

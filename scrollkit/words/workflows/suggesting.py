@@ -5,13 +5,12 @@
 # %% auto #0
 __all__ = ['store_index', 'train_index', 'adopt_index', 'pool', 'Suggesting']
 
-# %% ../../../nbs/src/words/workflows/suggesting.ipynb #4cacbdf4
+# %% ../../../nbs/src/words/workflows/suggesting.ipynb #3595c230
 from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
-
-import numpy as np
+from itertools import pairwise
 
 from ...core.errors import InputError, check_choice
 from ..algorithms.engines import ENGINES
@@ -19,7 +18,7 @@ from ..algorithms.evidence import Setting
 from ..algorithms.next_word import Chooser
 from ..algorithms.suggestions import Suggester
 from ..data.manuscript import Manuscript
-from ..data.readings import Entry, Suggestion
+from ..data.readings import FAINT, Entry, Suggestion
 from ..formats.sheets import Sheet, from_png, to_png
 from .binding import Binding
 from .editions import as_manuscript, changed_sheets, is_missing
@@ -91,7 +90,8 @@ def pool(binding: Binding, other: Binding) -> int:
             file.query("INSERT OR IGNORE INTO pooled (text, stamp, image) VALUES (?, ?, ?)", *row)
         return int(file.value(count) - before)
 
-# %% ../../../nbs/src/words/workflows/suggesting.ipynb #601fccaa
+# %% ../../../nbs/src/words/workflows/suggesting.ipynb #1a2e1065
+_COMPANY = 40
 _UNSAVED_WORDS = 200  # Writing the index takes longer than describing a few new boxes again at the next opening.
 
 
@@ -100,6 +100,7 @@ class Suggesting:
 
     def __init__(self, binding: Binding) -> None:
         self.binding, self.ledger = binding, binding.ledger
+        self.index: Index | None = None
         self.suggester: Suggester | None = None
         self.rows: dict[int, int] = {}
         self.entry_at: dict[int, Entry] = {}
@@ -113,8 +114,8 @@ class Suggesting:
     def _complete_index(self, entries: list[Entry]) -> Index | None:
         """The index with every word and pooled picture, and without pages that were set aside."""
         is_opening, file = self.suggester is None, self.ledger.file
-        if self.suggester:
-            index = self.suggester.index
+        if self.suggester and self.index:
+            index = self.index
         else:
             if not file.fact("trained on"):
                 train_index(self.binding, file.fact("engine") or "learnt", 0, "auto")
@@ -122,11 +123,11 @@ class Suggesting:
                 return None
             index = Index.from_bytes(content)
         known, first = set(index.ids.tolist()), index
-        # A new word comes with the rest of its page, from which the index takes the size of the writing.
-        sheets = {entry.sheet for entry in entries if str(entry.key) not in known}
-        index = (
-            index.add(_keyed(self.binding, [entry for entry in entries if entry.sheet in sheets])) if sheets else index
-        )
+        if new := [entry for entry in entries if str(entry.key) not in known]:
+            # Some other words of their pages come along, from which the index takes the size of the writing.
+            pages = [self.ledger.words(sheet) for sheet in {entry.sheet for entry in new}]
+            company = [entry for page in pages for entry in page[:: len(page) // _COMPANY + 1]]
+            index = index.add(_keyed(self.binding, list(dict.fromkeys(new + company))))
         if lent := [key for (key,) in file.query("SELECT key FROM pooled") if f"pooled {key}" not in known]:
             crops = [from_png(file.value("SELECT image FROM pooled WHERE key = ?", key)) for key in lent]
             index = index.add_crops([f"pooled {key}" for key in lent], crops)
@@ -144,7 +145,7 @@ class Suggesting:
     def _rearrange(self, entries: list[Entry]) -> None:
         if self._sheets != (sheets := {sheet.key for sheet in self.binding.sheets}):
             self.suggester, self._sheets = None, sheets
-        index = self._complete_index(entries)
+        self.index = index = self._complete_index(entries)
         if index and self.suggester:
             self.suggester.grow(index)
         elif index:
@@ -152,7 +153,7 @@ class Suggesting:
         names = index.ids.tolist() if index else []
         self.rows = {int(name): row for row, name in enumerate(names) if name.isdigit()}
         self.entry_at = {self.rows[entry.key]: entry for entry in entries if entry.key in self.rows}
-        self._before = {entry.key: before for before, entry in zip(entries, entries[1:], strict=False)}
+        self._before = {entry.key: before for before, entry in pairwise(entries)}
         if self.suggester:
             texts = {f"pooled {key}": text for key, text in self.ledger.file.query("SELECT key, text FROM pooled")}
             self.suggester.lend({row: texts[name] for row, name in enumerate(names) if name in texts})
@@ -187,6 +188,11 @@ class Suggesting:
             else []
         )
 
+    def guess(self, entry: Entry) -> Suggestion | None:
+        """The first suggestion for an open word, unless it is too faint to mention."""
+        best = [] if self.ledger.reading(entry.key).done else self.suggest(entry, 1)
+        return best[0] if best and best[0].confidence >= FAINT else None
+
     def most_useful(self) -> Entry | None:
         """The open word whose text would spread furthest, among those that the index has."""
         rows = [row for row, entry in self.entry_at.items() if not self.ledger.reading(entry.key).done]
@@ -198,15 +204,12 @@ class Suggesting:
 
     def search(self, entry: Entry, k: int) -> list[Entry]:
         """The `k` best hits of the index's search, among the rows that are words now."""
-        if not self.suggester or entry.key not in self.rows:
+        if (index := self.index) is None or entry.key not in self.rows:
             return []
-        index = self.suggester.index
         hits = index.search(str(entry.key), k=k + min(len(index) - len(self.entry_at), 10 * k))
         return [self.entry_at[row] for row in index.rows(hits.id) if row in self.entry_at][:k]
 
     def neighbours(self, entry: Entry) -> list[Entry]:
         """The words that look most like this one, best first."""
-        rows = (
-            self.suggester.index.neighbours[self.rows[entry.key]] if self.suggester and entry.key in self.rows else []
-        )
+        rows = self.index.neighbours[self.rows[entry.key]].tolist() if self.index and entry.key in self.rows else []
         return [self.entry_at[row] for row in rows if row in self.entry_at]

@@ -5,9 +5,8 @@
 # %% auto #0
 __all__ = ['Transcription']
 
-# %% ../../../nbs/src/words/workflows/transcription.ipynb #9b43425b
+# %% ../../../nbs/src/words/workflows/transcription.ipynb #ebb2bfdd
 import hashlib
-import unicodedata
 from collections.abc import Iterable, Iterator
 from itertools import takewhile
 from pathlib import Path
@@ -20,15 +19,15 @@ from ...core.files import AnyPath
 from ...core.progress import progress
 from ...core.summary import Summarised
 from ..algorithms.line_cutting import cut_box
-from ..data.manuscript import BOX, Manuscript
-from ..data.readings import FAINT, UNWRITABLE, Entry, Suggestion, Written, checked_text
-from . import exporting, suggesting, typing_lines
+from ..data.manuscript import Manuscript
+from ..data.readings import Entry, Suggestion, checked_text
+from . import browsing, exporting, suggesting, typing_lines
 from .binding import Binding, up_to_date
 from .index import Index
 from .reading import read_manuscript
 from .work import Work
 
-# %% ../../../nbs/src/words/workflows/transcription.ipynb #970b9276
+# %% ../../../nbs/src/words/workflows/transcription.ipynb #818362a8
 def _listing(source: Path) -> str:
     """A hash of the names, sizes and times of the files that a manuscript may be read from."""
     folder = source if source.is_dir() else source.parent
@@ -37,14 +36,7 @@ def _listing(source: Path) -> str:
     facts = [(path.relative_to(folder).as_posix(), path.stat().st_size, int(path.stat().st_mtime)) for path in inputs]
     return hashlib.sha256(ascii([source.is_file() and source.name, facts]).encode()).hexdigest()
 
-
-def _searchable(text: str) -> str:
-    """A text without its letter case and accents."""
-    return "".join(
-        letter for letter in unicodedata.normalize("NFKD", text.casefold()) if not unicodedata.combining(letter)
-    )
-
-# %% ../../../nbs/src/words/workflows/transcription.ipynb #0c47ce95
+# %% ../../../nbs/src/words/workflows/transcription.ipynb #a274e094
 class Transcription(Work, Summarised):
     """Create or open the work file at `path`. With a `manuscript`, its pages are added or brought up to date.
 
@@ -110,33 +102,16 @@ class Transcription(Work, Summarised):
 
     @up_to_date
     def suggest(self, word_id: str, k: int = 5, *, prefix: str = "") -> list[Suggestion]:
-        """Up to `k` texts that start with `prefix`, best first, judged by the other words and never by this one's own."""
+        """Up to `k` texts that start with `prefix`, best first. The word's own confirmed text plays no part."""
         if k < 1:
             raise InputError(f"k must be at least 1, not {k}.")
         return self._current().suggest(self.entry(word_id), k, prefix)
 
-    def _guess(self, entry: Entry) -> Suggestion | None:
-        """The first suggestion for an open word, unless it is too faint to mention."""
-        best = [] if self.ledger.reading(entry.key).done else self._suggesting.suggest(entry, 1)
-        return best[0] if best and best[0].confidence >= FAINT else None
-
-    def _table(self, entries: Iterable[Entry]) -> pd.DataFrame:
-        rows = []
-        for entry in entries:
-            reading, guess = self.ledger.reading(entry.key), self._guess(entry)
-            standing = (guess.text, guess.confidence, guess.colour) if guess else (reading.text, None, None)
-            rows.append((entry.id, entry.page, *entry.box, reading.done, *standing))
-        columns = ["id", "page", *BOX, "confirmed", "text", "confidence", "colour"]
-        return pd.DataFrame(rows, columns=columns, dtype=object).astype(
-            {"confirmed": bool, "confidence": float} | dict.fromkeys(BOX, int)
-        )
-
     @up_to_date
     def table(self, page: str | None = None) -> pd.DataFrame:
         """The words of one page or all: box, whether confirmed, and the confirmed or suggested text with its colour."""
-        self._current()
         entries = [entry for entry in self.entries() if page is None or entry.sheet == self.ledger.sheet(page).key]
-        return self._table(progress(entries, "Suggesting", total=len(entries)))
+        return browsing.table(self._current(), progress(entries, "Suggesting", total=len(entries)))
 
     @up_to_date
     def cluster(self, word_id: str) -> pd.DataFrame:
@@ -144,23 +119,7 @@ class Transcription(Work, Summarised):
 
         A word that no text has reached yet has a cluster of such words that look like it.
         """
-        current, first = self._current(), self.entry(word_id)
-
-        def text_of(entry: Entry) -> str | None:
-            return guess.text if (guess := self._guess(entry)) else self.ledger.reading(entry.key).text
-
-        if (text := text_of(first)) is None:
-            alike = [entry for entry in current.neighbours(first)[:8] if first in current.neighbours(entry)[:8]]
-            unread = [entry for entry in alike if not self.ledger.reading(entry.key).done and not text_of(entry)]
-            return self._table([first, *unread])
-        members = [entry for entry in self.entries() if self.ledger.reading(entry.key).text == text]
-        members += [first] * (first not in members)
-        seen = {entry.key for entry in members}
-        for member in members:  # The list grows as the search spreads through the graph.
-            fresh = [entry for entry in current.neighbours(member) if entry.key not in seen]
-            seen.update(entry.key for entry in fresh)
-            members += [entry for entry in fresh if text_of(entry) == text]
-        return self._table(members).sort_values(["confirmed", "confidence"], ascending=False, ignore_index=True)
+        return browsing.table(self._current(), browsing.cluster(self._current(), self.entry(word_id)))
 
     @up_to_date
     def review(
@@ -192,21 +151,18 @@ class Transcription(Work, Summarised):
     @up_to_date
     def next_doubtful(self, word_id: str | None = None, *, backward: bool = False) -> str | None:
         """The next word that is in disagreement, or open without a green suggestion. The search goes round the end."""
-        self._current()
-        disputed, by = set(self.disagreements().id), -1 if backward else 1
+        current, disputed = self._current(), set(self.disagreements().id)
         for start in dict.fromkeys([word_id, None]):
-            for entry in self._onward(start, by):
-                is_open = not self.ledger.reading(entry.key).done
-                if entry.id in disputed or (
-                    is_open and not ((guess := self._guess(entry)) and guess.colour == "green")
-                ):
+            for entry in self._onward(start, -1 if backward else 1):
+                is_sure = guess.colour == "green" if (guess := current.guess(entry)) else self.reading(entry.id).done
+                if entry.id in disputed or not is_sure:
                     return entry.id
         return None
 
     @up_to_date
     def search(self, word_id: str, k: int = 20) -> pd.DataFrame:
         """The words that look most like this one, best first. See `table` for the columns."""
-        return self._table(self._current().search(self.entry(word_id), k))
+        return browsing.table(self._current(), self._current().search(self.entry(word_id), k))
 
     @up_to_date
     def find(self, text: str) -> pd.DataFrame:
@@ -214,14 +170,7 @@ class Transcription(Work, Summarised):
 
         Letter case and accents don't count.
         """
-        current, wanted = self._current(), _searchable(text)
-        texts = {entry.key: self.ledger.reading(entry.key).text or entry.text or "" for entry in self.entries()}
-        matching = {text for text in set(texts.values()) if text and wanted in _searchable(text)}
-        hits = [entry for entry in self.entries() if texts[entry.key] in matching]
-        hits.sort(key=lambda entry: len(texts[entry.key]))
-        near = dict.fromkeys(other for entry in hits[:20] for other in current.neighbours(entry))
-        likely = [e for e in near if texts[e.key] not in matching and (g := self._guess(e)) and g.text in matching]
-        return self._table(hits + likely)
+        return browsing.table(self._current(), browsing.find(self._current(), text))
 
     def _place(self, word_id: str, text: str, *, finished: bool) -> tuple[typing_lines.Placing, list[Entry]]:
         current, line = self._current(), self.line(word_id)
@@ -269,26 +218,14 @@ class Transcription(Work, Summarised):
         left, right = sorted(cut_box(self.page_image(entry.page), entry.box, halves, rtl=entry.rtl))
         return (left[2] + right[0]) // 2
 
-    def _written(self, entry: Entry, suggested: bool) -> Written:
-        reading = self.ledger.reading(entry.key)
-        marks = tuple(sorted(reading.marks))
-        if reading.done:
-            return Written(entry, reading.text or "", "confirmed", marks)
-        if entry.text and entry.text not in reading.rejected:
-            return Written(entry, UNWRITABLE.sub(" ", entry.text), "imported", marks)
-        if suggested and (guess := self._guess(entry)):
-            return Written(entry, guess.text, "suggested", marks, guess.confidence)
-        return Written(entry, "", "unread", marks)
-
     @up_to_date
     def export(self, path: AnyPath, format: str | None = None, *, suggested: bool = False) -> None:
         """Write text, csv or tei to a file, or page or alto to a folder. `suggested` adds the suggestions, marked."""
         format = exporting.format_of(path, format)
         self.check_images()
-        if suggested:
-            self._current()
+        guess = self._current().guess if suggested else None
         pages = {
-            sheet: [self._written(entry, suggested) for entry in self.ledger.words(sheet.key)]
+            sheet: [exporting.as_written(self.ledger, entry, guess) for entry in self.ledger.words(sheet.key)]
             for sheet in progress(self.sheets, "Exporting")
         }
         exporting.export(self.ledger, pages, path, format)

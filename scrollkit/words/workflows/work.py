@@ -38,7 +38,7 @@ class Progress:
         """The share of the typing that was saved, or None if no keystrokes were counted."""
         return 1 - self.keystrokes / self.plain_keystrokes if self.plain_keystrokes else None
 
-# %% ../../../nbs/src/words/workflows/work.ipynb #5b5dbab5
+# %% ../../../nbs/src/words/workflows/work.ipynb #4cb2140b
 class Work(Binding):
     """A transcription without suggestions. Each change is on disk when its call returns, and is one step to undo."""
 
@@ -46,7 +46,8 @@ class Work(Binding):
         self, action: str, word_ids: Iterable[str], change: Callable[[Reading], Reading], keystrokes: int | None = None
     ) -> None:
         with self.ledger.writing():
-            keys = [self.entry(word_id).key for word_id in ([word_ids] if isinstance(word_ids, str) else word_ids)]
+            is_one = isinstance(word_ids, str) or not isinstance(word_ids, Iterable)
+            keys = [self.entry(word_id).key for word_id in ([str(word_ids)] if is_one else word_ids)]
             if readings := {key: change(self.ledger.reading(key)) for key in keys}:
                 self.ledger.record(self.ledger.start_step(action, keystrokes=keystrokes), readings)
 
@@ -108,7 +109,7 @@ class Work(Binding):
             return [entry.id for entry in box_editing.reshape(self.ledger, action, old, boxes(old))]
 
     @up_to_date
-    def split(self, word_id: str, x: int) -> list[str]:
+    def split(self, word_id: str, x: float) -> list[str]:
         """Cut a box in two at the page's column `x`, and give the new ids."""
         return self._reshape("split", [word_id], lambda old: box_editing.halves(old[0], round(x)))
 

@@ -3,6 +3,7 @@ import json
 import shutil
 from dataclasses import replace
 
+import numpy as np
 import pytest
 from lxml import etree
 
@@ -82,7 +83,13 @@ def test_tei_names_the_marks(typed, tmp_path):
 
 @pytest.mark.parametrize(
     ("format", "sign"),
-    [("text", "?]"), ("csv", '"suggested"'), ("tei", 'resp="#suggested"'), ("page", "status:suggested"), ("alto", 'TAGREFS="scrollkit.suggested"')],
+    [
+        ("text", "?]"),
+        ("csv", '"suggested"'),
+        ("tei", 'resp="#suggested"'),
+        ("page", "status:suggested"),
+        ("alto", 'TAGREFS="scrollkit.suggested"'),
+    ],
 )
 def test_suggestions_are_left_out_unless_asked_for_and_then_marked(work, truth, tmp_path, format, sign):
     for word in truth.words[:50]:
@@ -142,8 +149,16 @@ def test_an_imported_file_keeps_all_else_and_gains_no_error(data, tmp_path, name
         work.accept_imported()
         work.export(out.parent, format)
         assert schema_errors(data, facts["schema"], out) == schema_errors(data, facts["schema"], source)
-        assert described(words.read_manuscript(out)) == described(work.manuscript)
-    before, after = ({etree.tostring(line, with_tail=False) for line in etree.parse(path).iter("{*}TextLine")} for path in (source, out))
+        back, ours = words.read_manuscript(out), work.manuscript
+    assert list(back.table.text) == list(ours.table.text)
+    # A line that nobody edited still has no word boxes in the file, and is cut anew.
+    has_box = np.flatnonzero(~back.table.cut)
+    assert len(has_box) >= 4
+    assert [described(back)[row] for row in has_box] == [described(ours)[row] for row in has_box]
+    before, after = (
+        {etree.tostring(line, with_tail=False) for line in etree.parse(path).iter("{*}TextLine")}
+        for path in (source, out)
+    )
     assert len(before - after) <= 3
 
 
@@ -152,7 +167,8 @@ PAGE = """<PcGts xmlns="http://schema.primaresearch.org/PAGE/gts/pagecontent/201
 <TextLine id="l" custom="person {{offset:4; length:5;}}"><Coords points="10,10 200,10 200,40 10,40"/>
 <Word id="a" language="Latin"><Coords points="10,10 80,10 80,40 10,40"/><Glyph id="g"/>
 <TextEquiv conf="0.2"><Unicode>cnm</Unicode></TextEquiv></Word>
-<Word id="b"><Coords points="90,10 200,10 200,40 90,40"/><TextEquiv conf="0.9"><Unicode>Paulo</Unicode></TextEquiv></Word>
+<Word id="b"><Coords points="90,10 200,10 200,40 90,40"/>
+<TextEquiv conf="0.9"><Unicode>Paulo</Unicode></TextEquiv></Word>
 <TextEquiv><Unicode>cnm Paulo</Unicode></TextEquiv></TextLine>
 <TextEquiv><Unicode>cnm Paulo</Unicode></TextEquiv></TextRegion></Page></PcGts>"""
 
@@ -169,7 +185,12 @@ def test_a_correction_reaches_the_line_the_region_and_its_tags(truth, tmp_path):
             work.export(tmp_path, "page")
     tree = etree.parse(tmp_path / "out" / "f1.xml")
     assert [text.text for text in tree.iter("{*}Unicode")] == ["coram", "Paulo", "coram Paulo", "coram Paulo"]
-    assert tree.xpath("//@conf | //@custom | //@language | //@kept") == ["yes", "person {offset:6; length:5;}", "Latin", "0.9"]
+    assert tree.xpath("//@conf | //@custom | //@language | //@kept") == [
+        "yes",
+        "person {offset:6; length:5;}",
+        "Latin",
+        "0.9",
+    ]
     assert len(tree.xpath("//comment()")) == 1
     assert tree.find(".//{*}Glyph") is None
 
@@ -188,3 +209,25 @@ def test_the_commands(scrollkit, folder, ids, tmp_path, monkeypatch):
     assert "λόγος" in (tmp_path / "a.txt").read_text(encoding="utf-8")
     assert scrollkit("words", "export", folder, "-o", tmp_path / "a.xml").exit_code == 2
     assert scrollkit("words", "export", folder, "-o", folder / "words.csv").exit_code == 2
+
+
+@pytest.mark.parametrize(
+    ("format", "xml"),
+    [
+        ("page", '<PcGts><Page imageFilename="{}" imageWidth="{}" imageHeight="{}" kept="yes"/></PcGts>'),
+        (
+            "alto",
+            "<alto><Description><sourceImageInformation><fileName>{}</fileName></sourceImageInformation></Description>"
+            '<Layout><Page WIDTH="{}" HEIGHT="{}" kept="yes"/></Layout></alto>',
+        ),
+    ],
+)
+def test_a_layout_file_without_lines_gains_those_that_were_found(truth, tmp_path, format, xml):
+    page = truth.pages[0]
+    shutil.copy(page.source, tmp_path)
+    (source := tmp_path / "f1.xml").write_text(xml.format(page.source.name, *page.size))
+    with words.Transcription(tmp_path / "w.sqlite", words.read_manuscript(source), index=None) as work:
+        work.confirm(work.entries()[0].id, "first")
+        work.export(tmp_path / "out", format)
+        assert described(words.read_manuscript(tmp_path / "out")) == described(work.manuscript)
+    assert etree.parse(tmp_path / "out" / "f1.xml").xpath("//@kept") == ["yes"]

@@ -8,7 +8,9 @@ from scrollkit import InputError, words
 
 def on_pages(manuscript, *numbers):
     table = manuscript.table
-    return manuscript.select(word for number in numbers for word in table.id[table.page == manuscript.pages[number].name])
+    return manuscript.select(
+        word for number in numbers for word in table.id[table.page == manuscript.pages[number].name]
+    )
 
 
 def texts_by_box(manuscript):

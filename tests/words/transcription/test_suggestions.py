@@ -133,7 +133,9 @@ def test_a_typed_line_mends_its_boxes_in_one_step(work, truth):
     before, text = list(work.manuscript.ids), truth.lines.text.iloc[0]
     typed = work.type_line(line[0].id, text, keystrokes=len(text) // 2)
     assert [work.text(word_id) for word_id in typed] == text.split()
-    assert all(true.box[0] < sum(work.entry(new).box[::2]) / 2 < true.box[2] for new, true in zip(typed, line, strict=True))
+    assert all(
+        true.box[0] < sum(work.entry(new).box[::2]) / 2 < true.box[2] for new, true in zip(typed, line, strict=True)
+    )
     assert work.after_line(typed[-1]) == truth.ids[len(line)]
     assert work.progress().saved == pytest.approx(0.5, abs=0.05)
     work.undo()

@@ -255,6 +255,7 @@ class Desk {
     this.field = make("input", { ...plain, "aria-label": "Text of the current word", oninput: () => this.typed() });
     this.field.addEventListener("keydown", (event) => this.press(event));
     this.ghost = make("div", { class: "ghost", dir: "auto", "aria-hidden": "true" });
+    this.field.placeholder = "Click here to type";
     this.options = make("div", { class: "options", role: "listbox" });
     this.pageList = make("select", { "aria-label": "Page", tabindex: -1 });
     this.pageList.onchange = () => (this.request("jump", { to: "page", name: this.pageList.value }), this.focus());
@@ -315,7 +316,13 @@ class Desk {
     clearTimeout(this.idle);
     if (this.pending.length === 1) this.overdue = setTimeout(() => this.drawSaved(), OVERDUE_MS + 50);
     this.draw();
-    this.model.send(request);
+    try {
+      this.model.send(request);
+    } catch {
+      this.pending.pop();
+      if (request.saves) this.fail(request, "The kernel has stopped. Run the cell again; all earlier work is saved.");
+      this.draw();
+    }
   }
 
   /** Send a request that changes the file, and empty the field for the next word. */
@@ -364,8 +371,9 @@ class Desk {
     this.pageList.replaceChildren(...page.names.map((name) => make("option", { value: name }, `Page ${name}`)));
     this.pageList.value = page.name;
     for (const sheet of [this.strip, this.sheet]) sheet.load(page);
-    // Don't take the keys from someone who is typing in another cell.
-    if (isFirst && !document.activeElement?.closest("input, textarea, [contenteditable=true]")) this.focus();
+    // Shift+Enter leaves the focus in a new, empty cell. Take it from there, but not from someone who is typing.
+    const editor = document.activeElement?.closest("input, textarea, [contenteditable=true]");
+    if (isFirst && !(editor?.value ?? editor?.textContent)) this.focus();
   }
 
   // Keys
@@ -575,7 +583,8 @@ class Desk {
       const parts = [make("kbd", {}, index + 1), make("bdi", {}, option.text), make("small", {}, note)];
       return make("button", { ...attributes, class: option.colour ?? "", onclick: () => this.pick(index) }, ...parts);
     });
-    this.options.replaceChildren(...chips);
+    const isBrowsing = this.gallery.kind || this.tool;
+    this.options.replaceChildren(...(chips.length || isBrowsing ? chips : [make("small", {}, "No suggestion")]));
     this.hint.textContent = this.message || this.page?.notice || this.advice(choices.length);
   }
 
@@ -583,7 +592,8 @@ class Desk {
     if (this.tool?.action === "split") return "←/→ or a click moves the cut · Enter splits · Esc cancels";
     if (this.tool) return "Drag a box, or move it with the arrows and size it with Shift+arrows · Enter keeps it · Esc cancels";
     if (this.gallery.kind === "cluster") {
-      return "Space strikes out a stranger · Enter confirms the rest · Shift+Enter shows a word on its page · Esc closes";
+      const confirm = this.gallery.text ? "Enter confirms the rest" : "type their text and press Enter";
+      return `Space strikes out a stranger · ${confirm} · Shift+Enter shows a word on its page · Esc closes`;
     }
     if (this.gallery.kind) return "Type to search for a text · arrows choose · Enter goes to the word · Esc closes";
     if (this.field.value) return "Enter confirms what you typed · Tab completes · Space goes on along the line · Esc drops it";
