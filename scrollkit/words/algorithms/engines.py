@@ -23,7 +23,7 @@ from .warping import warped_similarity
 from .whitening import aligned_differences, fit_projection, pack, pool_zones, project
 from ..data.features import Features, Floats, Rows
 
-# %% ../../../nbs/src/words/algorithms/engines.ipynb #679440d3
+# %% ../../../nbs/src/words/algorithms/engines.ipynb #70eb4618
 @dataclass(frozen=True, eq=False)
 class Engine(ABC):
     """All that an engine has learnt lies in its `arrays`, which the index stores."""
@@ -33,6 +33,11 @@ class Engine(ABC):
 
     shortlist: ClassVar[int]
     """How many candidates for a word's neighbours are worth the careful comparison."""
+
+    @property
+    @abstractmethod
+    def name(self) -> str:
+        """The engine's name in the table above."""
 
     @staticmethod
     @abstractmethod
@@ -48,12 +53,12 @@ class Engine(ABC):
     def compare(a: Features, rows_a: Rows, b: Features, rows_b: Rows) -> Floats:
         """The symmetric similarity, in 0..1, of each listed pair of words."""
 
-    def link(self, features: Features, rows: Rows | None = None) -> tuple[Rows, Floats]:
-        """The neighbours of the words at `rows`, or of all, and their similarities."""
+    def link(self, features: Features, rows: Rows | None = None, *, count: int | None = None) -> tuple[Rows, Floats]:
+        """The neighbours of the words at `rows`, or of all, and their similarities. A low `count` saves time."""
         rows = np.arange(len(features)) if rows is None else rows
-        return find_neighbours(features, self.compare, rows, self.shortlist)
+        return find_neighbours(features, self.compare, rows, count or self.shortlist)
 
-# %% ../../../nbs/src/words/algorithms/engines.ipynb #c7a070ea
+# %% ../../../nbs/src/words/algorithms/engines.ipynb #27814903
 class ColumnEngine(Engine):
     """Columns of gradient histograms, or of a network if the arrays hold one, compared by time warping."""
 
@@ -61,9 +66,13 @@ class ColumnEngine(Engine):
     prepare = staticmethod(cut_strips)
     compare = staticmethod(warped_similarity)
 
+    @property
+    def name(self) -> str:
+        return "learnt" if any(name.startswith("network.") for name in self.arrays) else "quick"
+
     @cached_property
     def _describe_strip(self) -> Callable[[Grey], Floats]:
-        if not any(name.startswith("network.") for name in self.arrays):
+        if self.name == "quick":
             return gradient_columns
         from scrollkit.words.algorithms.column_network import ColumnNetwork
 
@@ -84,20 +93,21 @@ def fit_engine(strips: Sequence[Grey], raw: Floats, projection: Floats) -> tuple
     zones = fit_projection(pool_zones(columns, lengths), 94)
     return ColumnEngine({"column_projection": projection, "zone_projection": zones}), pack(columns, lengths, zones)
 
-# %% ../../../nbs/src/words/algorithms/engines.ipynb #706d088e
+# %% ../../../nbs/src/words/algorithms/engines.ipynb #ec537d95
 def quick_engine(strips: Sequence[Grey]) -> tuple[ColumnEngine, Features]:
     """The quick engine for these strips, and their features."""
     raw = columns_of(strips, gradient_columns)
     engine, features = fit_engine(strips, raw, fit_projection(raw, 48, whiten=0.5))
-    pairs = trusted_pairs(*engine.link(features), k=5, keep=0.6)
+    pairs = trusted_pairs(*engine.link(features, count=30), k=5, keep=0.6)
     if len(pairs) < 50:  # Too few to tell how writings of one word differ.
         return engine, features
     return fit_engine(strips, raw, fit_projection(raw, 48, differences=aligned_differences(raw, features, pairs)))
 
-# %% ../../../nbs/src/words/algorithms/engines.ipynb #add56766
+# %% ../../../nbs/src/words/algorithms/engines.ipynb #815c2d64
 class ShapeEngine(Engine):
     """Shape contexts, compared by the calibrated discriminant on the three distances."""
 
+    name = "shapes"
     shortlist = 40
 
     @staticmethod

@@ -46,7 +46,7 @@ def contrastive_loss(network: ColumnNetwork, batch: Batch) -> torch.Tensor:
     partners = torch.arange(len(scores), device=scores.device)
     return (cross_entropy(scores, partners) + cross_entropy(scores.T, partners)) / 2
 
-# %% ../../../nbs/src/words/algorithms/self_training.ipynb #feba40ea
+# %% ../../../nbs/src/words/algorithms/self_training.ipynb #dd110014
 _MOST_PAIRS_IN_A_BATCH = 48
 
 
@@ -60,7 +60,7 @@ def _train_round(
 ) -> None:
     """Train on the teacher's trusted pairs among the `k` nearest."""
     engine, features = teacher
-    neighbours, similarities = engine.link(features)
+    neighbours, similarities = engine.link(features, count=80)
     trusted = trusted_pairs(neighbours, similarities, k, keep=0.55)
     weights = np.bincount(trusted.ravel())[trusted].prod(axis=1) ** -0.25
     words = np.arange(len(strips))

@@ -14,15 +14,16 @@ import numpy as np
 from ...core.images import Grey
 from ..data.features import Floats
 
-# %% ../../../nbs/src/words/algorithms/strips.ipynb #279768d1
+# %% ../../../nbs/src/words/algorithms/strips.ipynb #437390db
 HEIGHT = 32
 COLUMN = 4  # A strip's width is a whole number of columns of this many pixels.
 MOST_COLUMNS = 128
 _SPREAD = 9.0  # The spread of a word's strokes about its middle, in a strip's pixels.
 _PACE = 11.0  # What the geometric mean of spread and pitch becomes along a strip.
 _FEWEST_TO_MEASURE = 15
+_BOLDER = (255 * np.linspace(0, 1, 256) ** 0.7).astype(np.uint8)  # A curve of shades that lifts hairlines.
 
-# %% ../../../nbs/src/words/algorithms/strips.ipynb #fa5461ff
+# %% ../../../nbs/src/words/algorithms/strips.ipynb #0b071fb4
 def ink_of(crop: Grey) -> Floats:
     """How much ink each pixel of a grey crop holds, from 0 to 1, without ruling lines."""
     darker = np.cumsum(cv2.calcHist([crop], [0], None, [256], [0, 256]))
@@ -32,19 +33,20 @@ def ink_of(crop: Grey) -> Floats:
     ink = cv2.LUT(crop, ((paper - np.arange(256)) / contrast).clip(0, 1).astype(np.float32))
     widened = cv2.dilate(ink, np.ones((3, 3), np.uint8))
     ruling = np.maximum(widened.min(axis=1, keepdims=True).clip(max=0.5), widened.min(axis=0).clip(max=0.5))
-    return np.maximum((ink - ruling) / (1 - ruling) - 0.1, 0) / 0.9
+    floor = 0.1 + 0.9 * ruling  # The first tenth is the paper's grain.
+    return (ink - floor).clip(0) / (1 - floor)
 
-# %% ../../../nbs/src/words/algorithms/strips.ipynb #4b5ada06
+# %% ../../../nbs/src/words/algorithms/strips.ipynb #c971dcca
 def measure(ink: Floats) -> Floats:
     """A word's spread and pitch in pixels, or NaN where it has no strokes."""
-    strokes = np.pad(ink > 0.3, ((0, 0), (1, 0)))
-    crossings = (strokes[:, 1:] > strokes[:, :-1]).sum(axis=1)
+    strokes = (ink > 0.3).view(np.uint8)
+    crossings = strokes[:, 0] + (strokes[:, 1:] > strokes[:, :-1]).sum(axis=1, dtype=np.int32)
     if np.count_nonzero(crossings) < 2:
         return np.full(2, np.nan)
     heights = np.arange(len(ink))
     shares = crossings / crossings.sum()
     spread = np.sqrt(shares @ (heights - shares @ heights) ** 2)
-    so_far = np.cumsum(strokes.sum(axis=0))
+    so_far = np.cumsum(strokes.sum(axis=0, dtype=np.int32))
     left, right = np.searchsorted(so_far, so_far[-1] * np.array([0.02, 0.98]))
     return np.array([spread, (right - left + 1) / (shares @ crossings)])
 
@@ -56,7 +58,7 @@ def typical_size(sizes: Sequence[Floats], otherwise: Floats | None = None) -> Fl
         return otherwise
     return np.median(known, axis=0) if known else np.full(2, _SPREAD)
 
-# %% ../../../nbs/src/words/algorithms/strips.ipynb #c45006af
+# %% ../../../nbs/src/words/algorithms/strips.ipynb #5f07a513
 def to_strip(ink: Floats, size: Floats) -> Grey:
     """The strip of a word whose writing has this spread and pitch."""
     spread, pitch = size
@@ -74,9 +76,8 @@ def to_strip(ink: Floats, size: Floats) -> Grey:
     across = np.arange(length, dtype=np.float32) + np.float32((left + right - length + 1) / 2)
     down = np.arange(HEIGHT, dtype=np.float32) - (HEIGHT - 1) / 2
     down = float(middle) + down * (1 + 1.6 * (2 * down / HEIGHT) ** 2)
-    x, y = np.meshgrid(across, down)
-    # The power lifts hairlines.
-    return (255 * cv2.remap(scaled, x, y, cv2.INTER_LINEAR).clip(0, 1) ** 0.7).astype(np.uint8)
+    strip = cv2.remap(scaled, np.tile(across, (HEIGHT, 1)), down[:, None].repeat(length, axis=1), cv2.INTER_LINEAR)
+    return cv2.LUT(cv2.convertScaleAbs(strip, alpha=255), _BOLDER)
 
 # %% ../../../nbs/src/words/algorithms/strips.ipynb #f1db35e0
 def cut_strips(crops: Sequence[Grey], usual: Floats) -> list[Grey]:

@@ -37,7 +37,7 @@ Query = str | ArrayLike
 
 _SEARCHED = 500  # So many words with the nearest vectors take part in a search's diffusion.
 
-# %% ../../../nbs/src/words/workflows/index.ipynb #090b23d9
+# %% ../../../nbs/src/words/workflows/index.ipynb #3bce829c
 @dataclass(frozen=True, eq=False, repr=False)
 class Index(Summarised):
     """The words of a manuscript, ready to be searched by example. Every array has its rows in the order of `ids`."""
@@ -51,10 +51,14 @@ class Index(Summarised):
     """Where each word lay on its page, or -1 for a word that came as a crop."""
     features: Features
     engine: Engine
-    engine_name: str
     usual_size: Floats
     """The spread and pitch of the writing, in pixels."""
     simulated: bool = False
+
+    @property
+    def engine_name(self) -> str:
+        """Which engine described the words: "learnt", "quick" or "shapes"."""
+        return self.engine.name
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -234,7 +238,7 @@ def _check_count(k: int) -> None:
     if not isinstance(k, int | np.integer) or k < 1:
         raise InputError(f"k is the number of words to find, so it can't be {k!r}. Give a whole number from 1.")
 
-# %% ../../../nbs/src/words/workflows/index.ipynb #e855ec4c
+# %% ../../../nbs/src/words/workflows/index.ipynb #74d8b8eb
 def load_index(path: AnyPath, *, device: str = "auto") -> Index:
     """Open the file that `Index.save` wrote. Its network, if it has to describe new words, runs on `device`."""
     groups, details = read_index_file(path, ENGINES)
@@ -242,7 +246,6 @@ def load_index(path: AnyPath, *, device: str = "auto") -> Index:
         ids=_as_ids(details["ids"]),
         features=Features(groups["features"]),
         engine=ENGINES[details["engine"]](groups["engine"], device),
-        engine_name=details["engine"],
         simulated=details["simulated"],
         **groups["lists"],
     )

@@ -17,7 +17,7 @@ from ..data.manuscript import BOX, Manuscript
 from .describing import describe_pictures, prepare_words, usual_size
 from .index import Index
 
-# %% ../../../nbs/src/words/workflows/indexing.ipynb #7db807cb
+# %% ../../../nbs/src/words/workflows/indexing.ipynb #004af522
 MOST_WORDS = 1_000_000
 _SAMPLE = 6_000
 
@@ -55,7 +55,7 @@ def build_index(
     if features is None or len(sample) < count:
         features = describe_pictures(pictures, describer)
     lists, boxes = make_lists(features, describer), manuscript.table[BOX].to_numpy(np.int32)
-    return Index(manuscript.ids, *lists, boxes, features, describer, engine, size, manuscript.simulated)
+    return Index(manuscript.ids, *lists, boxes, features, describer, size, manuscript.simulated)
 
 # %% ../../../nbs/src/words/workflows/indexing.ipynb #27461a92
 def mean_average_precision(index: Index, manuscript: Manuscript, *, queries: int | None = None, seed: int = 0) -> float:
