@@ -5,12 +5,12 @@
 # %% auto #0
 __all__ = ['main']
 
-# %% ../../nbs/src/cli/main.ipynb #3f8d5f97
+# %% ../../nbs/src/cli/main.ipynb #e7b9672c
 from typing import Any
 
 import click
 
-from . import ink, search, transcribe, winding
+from . import ink, pages, search, transcribe, winding
 from ..core.errors import InputError
 
 # %% ../../nbs/src/cli/main.ipynb #dfe89f06
@@ -28,7 +28,7 @@ class _Commands(click.Group):
 def main() -> None:
     """Read ancient scrolls and manuscripts."""
 
-# %% ../../nbs/src/cli/main.ipynb #3bda44f1
+# %% ../../nbs/src/cli/main.ipynb #f9e094d7
 main.add_command(
     click.Group("winding", [winding.solve, winding.convert], help="Put a scroll's patches on their windings.")
 )
@@ -38,7 +38,7 @@ main.add_command(
 main.add_command(
     click.Group(
         "words",
-        [search.index, search.search, transcribe.transcribe, transcribe.export],
+        [pages.segment, search.index, search.search, transcribe.transcribe, transcribe.export],
         help="Match and transcribe handwritten words.",
     )
 )
