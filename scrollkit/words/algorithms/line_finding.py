@@ -129,7 +129,7 @@ def _column_lines(x: Whole, y: Whole, blot: Whole, to_page: Real) -> list[InkLin
     members = ndimage.value_indices(line, ignore_value=-1)
     return [InkLine(x[held], y[held], below[held], _renumber(blot[held]), to_page) for held in members.values()]
 
-# %% ../../../nbs/src/words/algorithms/line_finding.ipynb #0d48b591
+# %% ../../../nbs/src/words/algorithms/line_finding.ipynb #4d2e1b4e
 def find_lines(page: LevelInk, *, rtl: bool = False) -> list[InkLine]:
     """The lines of a page in reading order: down each column, and the columns from the right if `rtl`."""
     x, y, blot = _writing(page)
@@ -152,4 +152,7 @@ def as_one_line(strip: LevelInk) -> InkLine | None:
     ridge = _ridges(x, y) ** 4 + 1e-12
     crest = (np.arange(len(ridge)) + 0.5) * _CELL_Y @ ridge / ridge.sum(axis=0)
     blot = cv2.connectedComponents(strip.ink.astype(np.uint8))[1][y, x] - 1
-    return InkLine(x, y, y - crest[x // _CELL_X], blot.astype(np.intp), strip.to_page)
+    below = y - crest[x // _CELL_X]
+    # Loops that reach in from the lines above and below never come near this crest.
+    own = np.bincount(blot, abs(below) < 0.2 * PITCH)[blot] > 0
+    return InkLine(x[own], y[own], below[own], _renumber(blot[own]), strip.to_page) if own.any() else None

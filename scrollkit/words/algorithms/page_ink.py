@@ -24,7 +24,7 @@ FAINTEST_INK = 20
 HAIRLINE = 0.38  # Tuned on Washington's letters.
 Mask = NDArray[np.bool_]
 
-# %% ../../../nbs/src/words/algorithms/page_ink.ipynb #f46e90c3
+# %% ../../../nbs/src/words/algorithms/page_ink.ipynb #b260a5bc
 def rescale(image: Grey, factor: float) -> Grey:
     """The image `factor` times as large."""
     size = [max(1, round(side * factor)) for side in image.shape[::-1]]
@@ -39,7 +39,10 @@ def darkness(image: Grey, window_px: float) -> Grey:
     brightest = max(4, int(np.percentile(paper[::4, ::4], 95)))
     # Dividing by a very dark ground would blow its grain up.
     dark = cv2.divide(cv2.subtract(paper, smooth), np.maximum(paper, brightest * 2 // 5), scale=255)
-    return np.asarray(dark * (paper > brightest // 4), np.uint8)
+    # A table or a cloth is dim and rough all over, while paper in shadow is smooth between its strokes.
+    roughness = cv2.medianBlur(np.ascontiguousarray(dark[::4, ::4]), min(side | 9, 255))
+    allowance = cv2.resize((4 * (roughness - 8.0)).clip(0, 255).astype(np.uint8), dark.shape[::-1])
+    return np.asarray(cv2.subtract(dark, allowance * (paper < brightest // 2)) * (paper > brightest // 4), np.uint8)
 
 # %% ../../../nbs/src/words/algorithms/page_ink.ipynb #0a793f8d
 def bold_level(dark: Grey) -> float:

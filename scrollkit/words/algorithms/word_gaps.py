@@ -86,17 +86,17 @@ def find_gaps(line: InkLine, slant: float) -> Gaps:
     )
     return Gaps(line, along, is_letter[line.blot], places, scores)
 
-# %% ../../../nbs/src/words/algorithms/word_gaps.ipynb #8755e3ec
+# %% ../../../nbs/src/words/algorithms/word_gaps.ipynb #374f40e5
 def gap_threshold(lines: Sequence[Gaps]) -> float:
     """The score above which a space parts two words in this hand."""
     imagined = np.repeat([0.5 * USUAL_THRESHOLD, 1.5 * USUAL_THRESHOLD], 5)
     scores = np.concatenate([imagined, *(gaps.scores for gaps in lines)]).clip(0, WIDEST_GAP)
     threshold = USUAL_THRESHOLD
     for _ in range(10):
-        threshold = (scores[scores > threshold].mean() + scores[scores <= threshold].mean()) / 2
+        threshold = 0.43 * scores[scores > threshold].mean() + 0.57 * scores[scores <= threshold].mean()
     return float(threshold)
 
-# %% ../../../nbs/src/words/algorithms/word_gaps.ipynb #a4e9d77f
+# %% ../../../nbs/src/words/algorithms/word_gaps.ipynb #53af264e
 def letter_widths(words: Sequence[str]) -> Real:
     """Roughly how wide each word is, in small letters, with the space after it."""
     widths = {"Lu": 1.6, "Mn": 0.0, "Cf": 0.0, "Po": 0.4}
@@ -110,7 +110,7 @@ def cuts_for_text(gaps: Gaps, letters: Real) -> Real:
     steps = np.linspace(start, end, max(min(int(end - start) // 6, 500), 2 * len(letters)) + 1)
     thickness = np.histogram(gaps.along, steps)[0] / (steps[1] - start) / PITCH
     places = np.r_[start, gaps.places, (steps[1:] + steps[:-1]) / 2, end]
-    gains = np.r_[0, 25 * gaps.scores.clip(0, WIDEST_GAP), -1 - 10 * thickness, 0]
+    gains = np.r_[0, 20 * gaps.scores.clip(0, WIDEST_GAP), -1 - 10 * thickness, 0]
     # A very wide space, such as an indent, holds no letters, so it is taken out of the lengths.
     excess = PITCH * (gaps.scores - WIDEST_GAP).clip(0)
     packed = places - (places[:, None] >= gaps.places) @ excess
@@ -118,7 +118,7 @@ def cuts_for_text(gaps: Gaps, letters: Real) -> Real:
     best, choices = np.r_[0, np.full(len(places) - 1, -np.inf)], []
     for expected in letters:
         total = np.where(
-            places > places[:, None], best[:, None] - (lengths - expected) ** 2 / (0.5 * expected), -np.inf
+            places > places[:, None], best[:, None] - (lengths - expected) ** 2 / (1 + 0.5 * expected), -np.inf
         )
         choices.append(total.argmax(axis=0))
         best = total.max(axis=0) + gains

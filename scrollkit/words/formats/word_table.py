@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['read_word_table', 'write_word_table', 'write_manuscript']
 
-# %% ../../../nbs/src/words/formats/word_table.ipynb #74587859
+# %% ../../../nbs/src/words/formats/word_table.ipynb #b4091579
 import csv
 from dataclasses import replace
 from functools import cache
@@ -18,23 +18,12 @@ from PIL import Image
 
 from ...core.errors import InputError
 from ...core.files import AnyPath, atomic_write
-from ...core.tables import Table, read_table
+from ...core.tables import Table, read_table, write_table
 from ..data.manuscript import BOX, Manuscript, parse_points
 from ..data.page import Page, pages_in
 from .page_files import ImageFinder, missing_image, relative_name
 
-# %% ../../../nbs/src/words/formats/word_table.ipynb #e201345e
-_FORMULA = r"'*\s*[=+\-@]"
-
-
-def _escape(cells: pd.Series) -> pd.Series:
-    return cells if pd.api.types.is_numeric_dtype(cells) else cells.str.replace(f"^({_FORMULA})", r"'\1", regex=True)
-
-
-def _unescape(cells: pd.Series) -> pd.Series:
-    return cells.str.replace(f"^'({_FORMULA})", r"\1", regex=True)
-
-# %% ../../../nbs/src/words/formats/word_table.ipynb #528e4fc4
+# %% ../../../nbs/src/words/formats/word_table.ipynb #c22287fd
 def _is_outline(text: str) -> bool:
     try:
         parse_points(text)
@@ -44,7 +33,7 @@ def _is_outline(text: str) -> bool:
 
 
 def _read_rows(table: Table) -> pd.DataFrame:
-    rows = pd.DataFrame({name: _unescape(cells) for name, cells in table.cells.items()})
+    rows = pd.DataFrame({name: table.text(name) for name in table.cells})
     for name in ("page", "id"):
         table.refuse(name, rows[name] == "", "but every word needs one")
     table.refuse("id", rows.id.duplicated(), "which an earlier word has too. Give each word its own")
@@ -89,7 +78,7 @@ def read_word_table(path: Path, *, need_images: bool = True) -> Manuscript:
     simulated = "simulated" in table and rows.simulated.str.lower().eq("yes").any()
     return Manuscript(tuple(pages), rows, bool(simulated))
 
-# %% ../../../nbs/src/words/formats/word_table.ipynb #a9ab9601
+# %% ../../../nbs/src/words/formats/word_table.ipynb #637fcd0a
 def write_word_table(path: AnyPath, manuscript: Manuscript, *, extra: pd.DataFrame | None = None) -> None:
     """Write the words, and any `extra` columns with a row for each. Images are named by their path from the table."""
     words, pages = manuscript.table, manuscript.pages
@@ -105,9 +94,8 @@ def write_word_table(path: AnyPath, manuscript: Manuscript, *, extra: pd.DataFra
         rows["frame"] = words.page.map({page.name: page.frame for page in pages})
     if manuscript.simulated:
         rows["simulated"] = "yes"
-    with atomic_write(path) as draft:
-        # The byte-order mark makes Excel read UTF-8, and quotes keep a word whole where it splits cells at semicolons.
-        rows.apply(_escape).to_csv(draft, index=False, encoding="utf-8-sig", quoting=csv.QUOTE_NONNUMERIC)
+    # The byte-order mark makes Excel read UTF-8, and quotes keep a word whole where it splits cells at semicolons.
+    write_table(path, rows, encoding="utf-8-sig", quoting=csv.QUOTE_NONNUMERIC)
 
 # %% ../../../nbs/src/words/formats/word_table.ipynb #96e1a096
 def write_manuscript(folder: AnyPath, manuscript: Manuscript) -> None:

@@ -129,22 +129,29 @@ def segment(pages: Iterable[Page], *, rtl: bool = False, workers: int | None = N
     sheets = [(replace(page, layout=None), None) for page in pages]
     return _gather(sheets, crops=False, rtl=rtl, workers=workers)
 
-# %% ../../../nbs/src/words/workflows/reading.ipynb #5cabd207
+# %% ../../../nbs/src/words/workflows/reading.ipynb #e14a60bd
 def read_manuscript(
-    path: AnyPath, *, rtl: bool = False, crops: bool | None = None, need_images: bool = True, workers: int | None = None
+    path: AnyPath,
+    *,
+    rtl: bool = False,
+    crops: bool | None = None,
+    table: bool = True,
+    need_images: bool = True,
+    workers: int | None = None,
 ) -> Manuscript:
     """Open a file or a folder of PAGE, ALTO, hOCR, `words.csv`, word pictures, page images or a PDF scan.
 
     Lines without words are cut into words, and bare pages are searched for them. `rtl` orders those from right to left
     where no text shows the direction. `crops` says whether each image is one word; by default a folder's sizes decide.
-    With `need_images=False`, words whose image is missing are read all the same.
+    `table=False` passes over a folder's `words.csv`. With `need_images=False`, words
+    whose image is missing are read all the same.
     """
     path = Path(path).absolute()
     if not path.exists():
         raise InputError(f"{path} doesn't exist. Check the name and the folder.")
     if path.is_dir():
-        if table := next((file for file in visible(path) if folded(file.name) == "words.csv"), None):
-            return read_word_table(table, need_images=need_images)
+        if table and (listed := [file for file in visible(path) if folded(file.name) == "words.csv"]):
+            return read_word_table(listed[0], need_images=need_images)
         sheets = _folder_sheets(path, need_images)
     elif path.suffix.lower() in TABLE_SUFFIXES:
         return read_word_table(path, need_images=need_images)

@@ -69,7 +69,7 @@ def _to_cut(page: Page, line: Line, span: Span, rtl: bool) -> KnownLine:
         outline = rectangle(*box_around(outline)) if len(outline) else rectangle(0, 0, *page.size)
     return KnownLine(outline.clip(0, page.size), span.text.split(), rtl, baseline)
 
-# %% ../../../nbs/src/words/workflows/segmenting.ipynb #f6954ac9
+# %% ../../../nbs/src/words/workflows/segmenting.ipynb #a4e0858f
 def _unique(names: list[str]) -> Iterator[str]:
     """The names, with a number behind each repeat."""
     seen: Counter[str] = Counter()
@@ -83,7 +83,7 @@ def words_in_layout(page: Page, layout: Layout, *, rtl: bool = False) -> list[Ro
     elements = layout.lines[0].element.getroottree().getroot().iter("*")
     number_of = {element: number for number, element in enumerate(elements)}
     rtl = rtl or is_right_to_left(" ".join(line.text for line in layout.lines))
-    names = _unique([manuscript_id(page.name, line.id or f"line{number_of[line.element]}") for line in layout.lines])
+    names = _unique([manuscript_id(page.name, line.id or f"line{place}") for place, line in enumerate(layout.lines, 1)])
     parts, to_cut = [], []
     for line, name in zip(layout.lines, names, strict=True):
         text = line.text or "".join(word.text for word in line.words)
@@ -93,16 +93,16 @@ def words_in_layout(page: Page, layout: Layout, *, rtl: bool = False) -> list[Ro
             "rtl": implied if line.rtl is None else line.rtl,
             "line_element": number_of[line.element],
         }
-        for span, must_cut in _parts(line):
+        for place, (span, must_cut) in enumerate(_parts(line), 1):
             if must_cut and not (span.text or len(span.outline) or len(line.baseline)):
                 continue
-            parts.append((span, facts | {"element": number_of[span.element], "cut": must_cut}))
+            span_name = manuscript_id(page.name, span.id) if span.id else f"{name}-{place}"
+            parts.append((span, span_name, facts | {"element": number_of[span.element], "cut": must_cut}))
             if must_cut:
                 to_cut.append(_to_cut(page, line, span, bool(facts["rtl"])))
     cuts = iter(cut_lines(page.image() if to_cut and page.source is not None else None, to_cut))
     rows = []
-    for span, facts in parts:
-        name = manuscript_id(page.name, span.id) if span.id else f"{facts['line']}-{facts['element']}"
+    for span, name, facts in parts:
         if not facts["cut"]:
             rows.append(_place(page, span.outline * page.layout_scale) | facts | {"id": name, "text": span.text})
             continue
