@@ -6,13 +6,14 @@
 __all__ = ['WIDTH', 'SOUND', 'NOISY', 'FLOOR', 'Layout', 'measure_layout', 'outward_direction', 'predict_winding',
            'state_likelihoods', 'component_shifts']
 
-# %% ../../../nbs/src/winding/algorithms/geometry.ipynb #faba173d
+# %% ../../../nbs/src/winding/algorithms/geometry.ipynb #bb88f368
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.spatial import KDTree
 
+from ...core.parallel import run_jobs
 from ..data.graph import PatchGraph
 from ..data.umbilicus import Floats, Integers, estimate_umbilicus
 
@@ -54,7 +55,7 @@ def outward_direction(graph: PatchGraph, angle: Floats) -> int:
     low, high = np.percentile(angle[known], [1, 99])
     return 1 if angle[known].clip(low, high).mean() >= (low + high) / 2 - 1e-6 else -1
 
-# %% ../../../nbs/src/winding/algorithms/geometry.ipynb #527d54d3
+# %% ../../../nbs/src/winding/algorithms/geometry.ipynb #46a8ba86
 _NEIGHBOURS = 14
 _CHUNK = 20_000
 _RIDGE = np.diag(np.float32([1e-4, 0.3, 0.3, 0.3]))
@@ -65,7 +66,7 @@ def _fit_locally(steps: NDArray[np.float32], rise: NDArray[np.float32], trust: F
     weight = trust
     for _ in range(2):
         weighted = steps * weight[:, None].astype(np.float32)
-        slopes = np.linalg.solve(weighted @ steps.mT + _RIDGE, weighted @ rise[..., None])
+        slopes = np.linalg.solve((weighted @ steps.mT).astype(np.float64) + _RIDGE, weighted @ rise[..., None])
         misfit = rise - (slopes.mT @ steps)[:, 0]
         weight = trust / (1 + (misfit / 0.3) ** 2)
     return slopes[:, 0, 0], np.sqrt((weight * misfit**2).sum(axis=1) / weight.sum(axis=1))
@@ -82,20 +83,20 @@ def predict_winding(
     asked = known if asked is None else asked
     tree = KDTree(layout.position[known], balanced_tree=False)
     places = np.stack([layout.radius, layout.bearing, layout.position[:, 2]]).astype(np.float32)
-    known_places, pitch, results = places[:, known], layout.signed_pitch, []
-    for start in range(0, len(asked), _CHUNK):
-        patches = asked[start : start + _CHUNK]
+    known_places, pitch = places[:, known], layout.signed_pitch
+
+    def predict(patches: Integers) -> Floats:
         distance, near = tree.query(layout.position[patches], ranks)
         outward, around, along = known_places[:, near] - places[:, patches, None]
-        steps = np.stack(
-            [np.full_like(along, pitch), outward, np.sin(around) * places[0, patches, None], along], axis=1
-        )
-        steps /= pitch
+        sideways = np.sin(around) * places[0, patches, None]
+        steps = np.stack([np.full_like(along, pitch), outward, sideways, along], axis=1) / pitch
         base = winding[near[:, 0]]
         rise = (winding[near] - base[:, None]).astype(np.float32) - steps[:, 1]
         intercept, spread = _fit_locally(steps, rise, trust[near] + 1e-3)
-        results.append([base + intercept, spread, distance[:, 0]])
-    predicted, spread, nearest = np.concatenate(results, axis=1)
+        return np.stack([base + intercept, spread, distance[:, 0]])
+
+    chunks = np.array_split(asked, len(asked) // _CHUNK + 1)
+    predicted, spread, nearest = np.hstack(list(run_jobs(predict, chunks, "Fitting positions", threads=True)))
     return predicted, spread, nearest
 
 # %% ../../../nbs/src/winding/algorithms/geometry.ipynb #5d23302a

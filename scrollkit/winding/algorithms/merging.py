@@ -51,15 +51,16 @@ def _winners(votes: _Votes) -> _Votes:
         votes.low[winner], votes.high[winner], votes.turns[winner], best - np.maximum.reduceat(others, starts)
     )
 
-# %% ../../../nbs/src/winding/algorithms/merging.ipynb #84cafa6f
+# %% ../../../nbs/src/winding/algorithms/merging.ipynb #28507397
 def _join(pairs: _Votes, count: int) -> tuple[Integers, Integers]:
     """For each of `count` groups, the group that it joins and the turns that it lies above that one."""
-    order = np.argsort(pairs.weight, kind="stable")
+    # A positive float's bits sort as it does. With the pair's number below them, no two pairs tie.
+    strength = pairs.weight.astype(np.float32).view(np.int32).astype(np.int64) << 32 | np.arange(len(pairs.weight))
     pick = np.full(count, -1)
     for end in (pairs.low, pairs.high):
-        np.maximum.at(pick, end[order], np.arange(len(order)))
-    group = np.flatnonzero(pick >= np.median(pick[pick >= 0]))
-    pair = order[pick[group]]
+        np.maximum.at(pick, end, strength)
+    group = np.flatnonzero(pick >= np.quantile(pick[pick >= 0], 0.5, method="lower"))
+    pair = pick[group] & 0xFFFFFFFF
     is_high = pairs.high[pair] == group
     parent, shift = np.arange(count), np.zeros(count, np.int32)
     parent[group] = np.where(is_high, pairs.low[pair], pairs.high[pair])

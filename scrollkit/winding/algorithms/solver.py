@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['METHODS', 'EdgeModel', 'refine', 'solve']
 
-# %% ../../../nbs/src/winding/algorithms/solver.ipynb #c2123ea7
+# %% ../../../nbs/src/winding/algorithms/solver.ipynb #a3005bd0
 from dataclasses import dataclass, replace
 from typing import Protocol
 
@@ -24,6 +24,7 @@ from .cycles import agreement_of
 from .geometry import measure_layout, predict_winding, state_likelihoods
 from .laws import edge_kinds, law_costs
 from .merging import merge
+from .slabs import solve_in_slabs
 from ..data.corrections import Corrections, follow_ties, without_cuts
 from ..data.graph import PatchGraph
 from ..data.solution import Solution
@@ -94,13 +95,14 @@ def _position_evidence(problem: _Problem, beliefs: Beliefs, turn: Integers) -> S
     evidence[main] = state_likelihoods((predicted - initial - turn[main])[:, None] - STATES, spread)
     return evidence
 
-# %% ../../../nbs/src/winding/algorithms/solver.ipynb #48e3da20
+# %% ../../../nbs/src/winding/algorithms/solver.ipynb #44a380d0
 def _solve_by_cuts(problem: _Problem) -> Solution:
     claims, beliefs = problem.claims, None
     for stage in progress(("first", "learnt", "positions"), "Solving"):
         evidence = None
         if beliefs is None:
-            turn = _first_answer(claims)
+            height = problem.graph.height
+            turn = solve_in_slabs(claims, None if height is None else height[problem.listing.patch], _first_answer)
         elif stage == "learnt":
             turn = descend(claims, _lopsided(claims, 2 * _learnt_costs(claims, beliefs), _LEARNT_LOPSIDE), turn)
         else:
@@ -108,53 +110,67 @@ def _solve_by_cuts(problem: _Problem) -> Solution:
         beliefs = propagate(claims, turn, rounds=3, earlier=beliefs, evidence=evidence)
         # An answer that every edge agrees with is left alone.
         turn = beliefs.likeliest() if claims.errors(turn).any() else turn
-    return _judged(problem, beliefs, turn)
+    return _judged(problem, beliefs, turn, beliefs.noise)
 
 
-def _judged(problem: _Problem, beliefs: Beliefs, turn: Integers) -> Solution:
+def _judged(problem: _Problem, beliefs: Beliefs, turn: Integers, noise: NDArray[np.floating]) -> Solution:
     costs = _lopsided(problem.claims, _learnt_costs(problem.claims, beliefs), _LEARNT_LOPSIDE)
-    return problem.solution(turn, beliefs.noise, confidence_of(problem.claims, beliefs, turn, costs))
+    return problem.solution(turn, noise, confidence_of(problem.claims, beliefs, turn, costs))
 
-# %% ../../../nbs/src/winding/algorithms/solver.ipynb #93b6ea6c
+# %% ../../../nbs/src/winding/algorithms/solver.ipynb #37bbf4dd
 class EdgeModel(Protocol):
     """What `solve` needs of a model."""
 
-    def evidence(self, graph: PatchGraph, solution: Solution) -> tuple[NDArray[np.floating], Floats | None]:
-        """The arguments `log_probability` and `noise` of `refine`."""
+    def improve(self, graph: PatchGraph, solution: Solution, *, corrections: Corrections | None = None) -> Solution:
+        """A better solution than the plain one, usually by way of `refine`."""
 
 
+def _with_pairs(graph: PatchGraph, pairs: Integers, angle: Floats) -> PatchGraph:
+    """The graph with further edges, each claiming the step that `angle` gives it."""
+    return replace(
+        graph,
+        edges=np.concatenate([graph.edges, pairs]),
+        offset=np.concatenate([graph.offset, np.diff(angle[pairs])[:, 0]]),
+        certainty=np.pad(graph.certainty, (0, len(pairs)), constant_values=1),
+        same_block=np.pad(graph.same_block, (0, len(pairs))),
+    )
+
+# %% ../../../nbs/src/winding/algorithms/solver.ipynb #36cc89f9
 def refine(
     graph: PatchGraph,
     solution: Solution,
     log_probability: NDArray[np.floating],
     noise: Floats | None = None,
     *,
+    pairs: Integers | None = None,
     corrections: Corrections | None = None,
 ) -> Solution:
     """Solve again from `solution`, with outside evidence on the edges and, if given, each patch's `noise`.
 
-    `log_probability` is (edges, 2R + 1), for the errors -R to R: the true difference of angle less the offset, in turns.
+    `log_probability` has a row for each edge and a column for each error from -R to R, where an error is the true
+    difference of angle less the offset, in turns. Rows for further `pairs` (n, 2) of patches may follow; their errors
+    count from the steps that `solution` gives them.
     """
     solution.check_against(graph)
+    graph = with_direction(graph, solution.direction)
+    problem = _pose(graph, corrections)
+    wide = problem if pairs is None else _pose(_with_pairs(graph, pairs, solution.angle), corrections)
     shape = log_probability.shape
-    if len(shape) != 2 or shape[0] != graph.num_edges or shape[1] < 3 or shape[1] % 2 == 0:
+    if len(shape) != 2 or shape[0] != wide.graph.num_edges or shape[1] < 3 or shape[1] % 2 == 0:
         raise InputError(f"log_probability needs a row for each edge and 3, 5, 7... columns, not the shape {shape}.")
     if np.isnan(log_probability).any():
         raise InputError("log_probability holds NaN. Train the model again.")
-    problem = _pose(with_direction(graph, solution.direction), corrections)
-    claims, listing = problem.claims, problem.listing
-    costs = -log_probability[listing.edge].clip(min=-50)
-    costs[listing.sign < 0] = costs[listing.sign < 0, ::-1]
+    costs, turned = -log_probability[wide.listing.edge].clip(min=-50), wide.listing.sign < 0
+    costs[turned] = costs[turned, ::-1]
     start = np.rint((solution.angle - graph.angle) / 360).astype(np.int32) - problem.shift
-    turn = descend(claims, costs, start[listing.patch])
+    claims, listing = problem.claims, problem.listing
+    turn = descend(wide.claims, costs, start[wide.listing.patch])[wide.listing.node[listing.patch]]
     beliefs = propagate(claims, turn, rounds=4)
     beliefs = propagate(claims, turn, rounds=3, earlier=beliefs, evidence=_position_evidence(problem, beliefs, turn))
-    refined = _judged(problem, beliefs, turn)
-    if noise is not None:
-        refined = problem.solution(turn, noise[listing.patch], refined.confidence[listing.patch])
+    refined = _judged(problem, beliefs, turn, beliefs.noise if noise is None else noise[listing.patch])
     return replace(refined, notes=(*solution.notes, "A model judged the edges."))
 
-# %% ../../../nbs/src/winding/algorithms/solver.ipynb #3057bcac
+# %% ../../../nbs/src/winding/algorithms/solver.ipynb #7613245b
 METHODS = ("cuts", *BASELINES)
 
 
@@ -181,4 +197,4 @@ def solve(
         turn, kept = BASELINES[method](problem.claims, problem.graph.angle[problem.listing.patch], seed)
         solution = problem.solution(turn, 1.0 - kept, 0.5 * kept)
         solution = replace(solution, placed=kept[problem.listing.node])
-    return refine(graph, solution, *model.evidence(graph, solution), corrections=corrections) if model else solution
+    return model.improve(graph, solution, corrections=corrections) if model else solution
