@@ -5,12 +5,12 @@
 # %% auto #0
 __all__ = ['main']
 
-# %% ../../nbs/src/cli/main.ipynb #e7b9672c
+# %% ../../nbs/src/cli/main.ipynb #cb9ac3ac
 from typing import Any
 
 import click
 
-from . import ink, pages, search, transcribe, winding
+from . import ink, networks, pages, search, transcribe, winding
 from ..core.errors import InputError
 
 # %% ../../nbs/src/cli/main.ipynb #dfe89f06
@@ -28,9 +28,13 @@ class _Commands(click.Group):
 def main() -> None:
     """Read ancient scrolls and manuscripts."""
 
-# %% ../../nbs/src/cli/main.ipynb #f9e094d7
+# %% ../../nbs/src/cli/main.ipynb #5d7f362c
 main.add_command(
-    click.Group("winding", [winding.solve, winding.convert], help="Put a scroll's patches on their windings.")
+    click.Group(
+        "winding",
+        [winding.solve, winding.convert, networks.train, networks.predict, networks.ablate],
+        help="Put a scroll's patches on their windings.",
+    )
 )
 main.add_command(
     click.Group("ink", [ink.info, ink.train, ink.predict, ink.study, ink.export], help="Find ink in surface relief.")
