@@ -4,14 +4,16 @@
 
 # %% auto #0
 __all__ = ['Corrections', 'DGCNN', 'EdgeConv', 'ErrorRates', 'GraphNetwork', 'Labels', 'Model', 'NetworkConfig', 'PatchGraph',
-           'Solution', 'Umbilicus', 'ablate', 'accuracy', 'article_features', 'cluster_patches', 'cycle_agreement',
-           'estimate_umbilicus', 'evaluate', 'from_networkx', 'from_pyg', 'invariant_features',
-           'laplacian_eigenvectors', 'latency_table', 'load_model', 'patch_edges', 'plot_comparison', 'plot_confusion',
-           'plot_eigenvectors', 'plot_embedding', 'plot_roc', 'plot_training', 'read_corrections', 'read_graph',
-           'read_umbilicus', 'simulate', 'smoothness_loss', 'solve', 'split_masks', 'train', 'write_ablation_report',
-           'write_graph', 'write_model_report', 'write_solution']
+           'SimulatedScroll', 'Solution', 'Surface', 'Umbilicus', 'ablate', 'accuracy', 'article_features',
+           'cluster_patches', 'cycle_agreement', 'estimate_umbilicus', 'evaluate', 'flatten_sheet', 'from_networkx',
+           'from_pyg', 'invariant_features', 'laplacian_eigenvectors', 'latency_table', 'load_model', 'open_volume',
+           'patch_edges', 'plot_comparison', 'plot_confusion', 'plot_eigenvectors', 'plot_embedding', 'plot_picture',
+           'plot_roc', 'plot_surface', 'plot_training', 'read_corrections', 'read_graph', 'read_sheet', 'read_surfaces',
+           'read_umbilicus', 'simulate', 'simulate_tracing', 'smoothness_loss', 'solve', 'solve_surfaces',
+           'split_masks', 'text_match', 'train', 'unroll', 'write_ablation_report', 'write_graph', 'write_model_report',
+           'write_sheet', 'write_solution', 'write_tracing', 'write_windings']
 
-# %% ../../nbs/src/winding/init.ipynb #f7d12516
+# %% ../../nbs/src/winding/init.ipynb #9e6414c4
 from typing import TYPE_CHECKING
 
 from ..core.lazy import load_on_demand
@@ -23,16 +25,22 @@ if TYPE_CHECKING:
     from scrollkit.winding.algorithms.features import article_features, invariant_features
     from scrollkit.winding.algorithms.learning import smoothness_loss
     from scrollkit.winding.algorithms.networks import DGCNN, GraphNetwork
+    from scrollkit.winding.algorithms.scroll_simulation import SimulatedScroll, text_match
     from scrollkit.winding.algorithms.simulation import ErrorRates, simulate
     from scrollkit.winding.algorithms.solver import solve
     from scrollkit.winding.algorithms.spectral import laplacian_eigenvectors
+    from scrollkit.winding.algorithms.tracing_simulation import simulate_tracing
     from scrollkit.winding.data.conversion import from_networkx, from_pyg
     from scrollkit.winding.data.corrections import Corrections, patch_edges
     from scrollkit.winding.data.graph import Labels, PatchGraph
     from scrollkit.winding.data.masks import split_masks
     from scrollkit.winding.data.solution import Solution, accuracy
+    from scrollkit.winding.data.surface import Surface
     from scrollkit.winding.data.umbilicus import Umbilicus, estimate_umbilicus
+    from scrollkit.winding.formats.tifxyz import read_surfaces
+    from scrollkit.winding.formats.volume import open_volume
     from scrollkit.winding.plots.eigenvectors import plot_eigenvectors
+    from scrollkit.winding.plots.picture import plot_picture, plot_surface
     from scrollkit.winding.plots.predictions import plot_confusion, plot_embedding, plot_roc
     from scrollkit.winding.plots.studies import plot_comparison, plot_training
     from scrollkit.winding.reports.networks import write_ablation_report, write_model_report
@@ -43,18 +51,22 @@ if TYPE_CHECKING:
     from scrollkit.winding.workflows.marking import read_corrections
     from scrollkit.winding.workflows.model import Model, load_model
     from scrollkit.winding.workflows.reading import read_graph
+    from scrollkit.winding.workflows.surfaces import solve_surfaces, write_tracing, write_windings
     from scrollkit.winding.workflows.training import train
     from scrollkit.winding.workflows.umbilici import read_umbilicus
+    from scrollkit.winding.workflows.unrolling import flatten_sheet, read_sheet, unroll, write_sheet
     from scrollkit.winding.workflows.writing import write_graph, write_solution
 
-# %% ../../nbs/src/winding/init.ipynb #97d414bf
+# %% ../../nbs/src/winding/init.ipynb #77d0d389
 _all_ = [
     "Corrections", "DGCNN", "EdgeConv", "ErrorRates", "GraphNetwork", "Labels", "Model", "NetworkConfig",
-    "PatchGraph", "Solution", "Umbilicus", "ablate", "accuracy", "article_features", "cluster_patches",
-    "cycle_agreement", "estimate_umbilicus", "evaluate", "from_networkx", "from_pyg", "invariant_features",
-    "laplacian_eigenvectors", "latency_table", "load_model", "patch_edges", "plot_comparison", "plot_confusion",
-    "plot_eigenvectors", "plot_embedding", "plot_roc", "plot_training", "read_corrections", "read_graph",
-    "read_umbilicus", "simulate", "smoothness_loss", "solve", "split_masks", "train", "write_ablation_report",
-    "write_graph", "write_model_report", "write_solution",
+    "PatchGraph", "SimulatedScroll", "Solution", "Surface", "Umbilicus", "ablate", "accuracy", "article_features",
+    "cluster_patches", "cycle_agreement", "estimate_umbilicus", "evaluate", "flatten_sheet", "from_networkx",
+    "from_pyg", "invariant_features", "laplacian_eigenvectors", "latency_table", "load_model", "open_volume",
+    "patch_edges", "plot_comparison", "plot_confusion", "plot_eigenvectors", "plot_embedding", "plot_picture",
+    "plot_roc", "plot_surface", "plot_training", "read_corrections", "read_graph", "read_sheet", "read_surfaces",
+    "read_umbilicus", "simulate", "simulate_tracing", "smoothness_loss", "solve", "solve_surfaces", "split_masks",
+    "text_match", "train", "unroll", "write_ablation_report", "write_graph", "write_model_report", "write_sheet",
+    "write_solution", "write_tracing", "write_windings",
 ]  # fmt: skip
 __getattr__, __dir__ = load_on_demand("scrollkit.winding")
