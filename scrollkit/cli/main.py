@@ -5,12 +5,12 @@
 # %% auto #0
 __all__ = ['main']
 
-# %% ../../nbs/src/cli/main.ipynb #cb9ac3ac
+# %% ../../nbs/src/cli/main.ipynb #a7fb2ff2
 from typing import Any
 
 import click
 
-from . import ink, networks, pages, search, transcribe, winding
+from . import ink, networks, pages, search, surfaces, transcribe, winding
 from ..core.errors import InputError
 
 # %% ../../nbs/src/cli/main.ipynb #dfe89f06
@@ -28,11 +28,11 @@ class _Commands(click.Group):
 def main() -> None:
     """Read ancient scrolls and manuscripts."""
 
-# %% ../../nbs/src/cli/main.ipynb #5d7f362c
+# %% ../../nbs/src/cli/main.ipynb #9f93a489
 main.add_command(
     click.Group(
         "winding",
-        [winding.solve, winding.convert, networks.train, networks.predict, networks.ablate],
+        [winding.solve, winding.convert, networks.train, networks.predict, networks.ablate, surfaces.unroll],
         help="Put a scroll's patches on their windings.",
     )
 )
