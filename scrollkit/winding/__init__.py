@@ -8,12 +8,13 @@ __all__ = ['Corrections', 'DGCNN', 'EdgeConv', 'ErrorRates', 'GraphNetwork', 'La
            'cluster_patches', 'cycle_agreement', 'estimate_umbilicus', 'evaluate', 'flatten_sheet', 'from_networkx',
            'from_pyg', 'invariant_features', 'laplacian_eigenvectors', 'latency_table', 'load_model', 'open_volume',
            'patch_edges', 'plot_comparison', 'plot_confusion', 'plot_eigenvectors', 'plot_embedding', 'plot_picture',
-           'plot_roc', 'plot_surface', 'plot_training', 'read_corrections', 'read_graph', 'read_sheet', 'read_surfaces',
-           'read_umbilicus', 'simulate', 'simulate_tracing', 'smoothness_loss', 'solve', 'solve_surfaces',
-           'split_masks', 'text_match', 'train', 'unroll', 'write_ablation_report', 'write_graph', 'write_model_report',
-           'write_sheet', 'write_solution', 'write_tracing', 'write_windings']
+           'plot_roc', 'plot_scroll', 'plot_section', 'plot_surface', 'plot_training', 'plot_unrolled',
+           'plot_unrolling', 'read_corrections', 'read_graph', 'read_sheet', 'read_surfaces', 'read_umbilicus',
+           'simulate', 'simulate_tracing', 'smoothness_loss', 'solve', 'solve_surfaces', 'split_masks', 'text_match',
+           'train', 'unroll', 'write_ablation_report', 'write_graph', 'write_model_report', 'write_sheet',
+           'write_solution', 'write_tracing', 'write_windings']
 
-# %% ../../nbs/src/winding/init.ipynb #9e6414c4
+# %% ../../nbs/src/winding/init.ipynb #8621f290
 from typing import TYPE_CHECKING
 
 from ..core.lazy import load_on_demand
@@ -42,6 +43,7 @@ if TYPE_CHECKING:
     from scrollkit.winding.plots.eigenvectors import plot_eigenvectors
     from scrollkit.winding.plots.picture import plot_picture, plot_surface
     from scrollkit.winding.plots.predictions import plot_confusion, plot_embedding, plot_roc
+    from scrollkit.winding.plots.scroll import plot_scroll, plot_section, plot_unrolled, plot_unrolling
     from scrollkit.winding.plots.studies import plot_comparison, plot_training
     from scrollkit.winding.reports.networks import write_ablation_report, write_model_report
     from scrollkit.winding.workflows.ablation import ablate
@@ -57,16 +59,17 @@ if TYPE_CHECKING:
     from scrollkit.winding.workflows.unrolling import flatten_sheet, read_sheet, unroll, write_sheet
     from scrollkit.winding.workflows.writing import write_graph, write_solution
 
-# %% ../../nbs/src/winding/init.ipynb #77d0d389
+# %% ../../nbs/src/winding/init.ipynb #5c0ab677
 _all_ = [
     "Corrections", "DGCNN", "EdgeConv", "ErrorRates", "GraphNetwork", "Labels", "Model", "NetworkConfig",
     "PatchGraph", "SimulatedScroll", "Solution", "Surface", "Umbilicus", "ablate", "accuracy", "article_features",
     "cluster_patches", "cycle_agreement", "estimate_umbilicus", "evaluate", "flatten_sheet", "from_networkx",
     "from_pyg", "invariant_features", "laplacian_eigenvectors", "latency_table", "load_model", "open_volume",
     "patch_edges", "plot_comparison", "plot_confusion", "plot_eigenvectors", "plot_embedding", "plot_picture",
-    "plot_roc", "plot_surface", "plot_training", "read_corrections", "read_graph", "read_sheet", "read_surfaces",
-    "read_umbilicus", "simulate", "simulate_tracing", "smoothness_loss", "solve", "solve_surfaces", "split_masks",
-    "text_match", "train", "unroll", "write_ablation_report", "write_graph", "write_model_report", "write_sheet",
-    "write_solution", "write_tracing", "write_windings",
+    "plot_roc", "plot_scroll", "plot_section", "plot_surface", "plot_training", "plot_unrolled", "plot_unrolling",
+    "read_corrections", "read_graph", "read_sheet", "read_surfaces", "read_umbilicus", "simulate",
+    "simulate_tracing", "smoothness_loss", "solve", "solve_surfaces", "split_masks", "text_match", "train",
+    "unroll", "write_ablation_report", "write_graph", "write_model_report", "write_sheet", "write_solution",
+    "write_tracing", "write_windings",
 ]  # fmt: skip
 __getattr__, __dir__ = load_on_demand("scrollkit.winding")
