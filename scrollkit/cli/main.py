@@ -5,12 +5,12 @@
 # %% auto #0
 __all__ = ['main']
 
-# %% ../../nbs/src/cli/main.ipynb #a7fb2ff2
+# %% ../../nbs/src/cli/main.ipynb #e7a2f040
 from typing import Any
 
 import click
 
-from . import ink, networks, pages, search, surfaces, transcribe, winding
+from . import ink, networks, pages, search, start, surfaces, transcribe, winding
 from ..core.errors import InputError
 
 # %% ../../nbs/src/cli/main.ipynb #dfe89f06
@@ -28,7 +28,7 @@ class _Commands(click.Group):
 def main() -> None:
     """Read ancient scrolls and manuscripts."""
 
-# %% ../../nbs/src/cli/main.ipynb #9f93a489
+# %% ../../nbs/src/cli/main.ipynb #7298e12a
 main.add_command(
     click.Group(
         "winding",
@@ -46,3 +46,5 @@ main.add_command(
         help="Match and transcribe handwritten words.",
     )
 )
+main.add_command(start.demo)
+main.add_command(start.lab)
