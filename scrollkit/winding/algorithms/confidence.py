@@ -47,7 +47,7 @@ def checked_by_cycles(claims: Claims) -> Flags:
     body = components_by_size(claims.source[on_cycle], claims.target[on_cycle], claims.num_nodes) == 0
     return body & on_cycle.any()
 
-# %% ../../../nbs/src/winding/algorithms/confidence.ipynb #6ab2c83f
+# %% ../../../nbs/src/winding/algorithms/confidence.ipynb #29bb2cfc
 UNCHECKED, DETACHED = 0.5, 0.25  # the most confidence beyond a bridge, and in a smaller component
 
 
@@ -55,5 +55,5 @@ def confidence_of(claims: Claims, beliefs: Beliefs, turn: Integers, costs: Float
     """Each patch's chance of being right at `turn`, which is within one of `beliefs.turn`."""
     own = beliefs.on_sheets[np.arange(len(turn)), turn - beliefs.turn + 1].astype(np.float64)
     chance = own * np.sqrt(claims.smooth(own, steps=6) * own[claims.component == 0].mean())
-    chance *= expit(1 + 2 * weakest_margin(claims, claims.errors(turn), costs))
+    chance *= expit(1 + weakest_margin(claims, claims.errors(turn), costs))
     return chance.clip(0, 1) * np.select([checked_by_cycles(claims), claims.component == 0], [1, UNCHECKED], DETACHED)

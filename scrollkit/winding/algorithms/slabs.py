@@ -32,7 +32,7 @@ def _members(labels: Integers, count: int) -> list[Integers]:
     """The indices that have each label from 0 up to `count`."""
     return np.split(np.argsort(labels, kind="stable"), np.cumsum(np.bincount(labels, minlength=count))[:-1])
 
-# %% ../../../nbs/src/winding/algorithms/slabs.ipynb #6edfe965
+# %% ../../../nbs/src/winding/algorithms/slabs.ipynb #8100b820
 def solve_in_slabs(
     claims: Claims, height: Floats | None, solve_one: Callable[[Claims], Integers], *, size: int = SLAB_PATCHES
 ) -> Integers:
@@ -41,6 +41,7 @@ def solve_in_slabs(
     if count < 2:
         return solve_one(claims)
     along = np.arange(claims.num_nodes) if height is None or np.ptp(height) == 0 else height
+    along = along + claims.component * (np.ptp(along) + 1.0)  # components follow one another
     slab = np.searchsorted(np.quantile(along, np.arange(1, count) / count), along).astype(np.int16)
     nodes = _members(slab, count)
     *inner, seams = _members(

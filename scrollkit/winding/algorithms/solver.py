@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['METHODS', 'EdgeModel', 'refine', 'solve']
 
-# %% ../../../nbs/src/winding/algorithms/solver.ipynb #a3005bd0
+# %% ../../../nbs/src/winding/algorithms/solver.ipynb #ab77812a
 from dataclasses import dataclass, replace
 from typing import Protocol
 
@@ -28,7 +28,7 @@ from .slabs import solve_in_slabs
 from ..data.corrections import Corrections, follow_ties, without_cuts
 from ..data.graph import PatchGraph
 from ..data.solution import Solution
-from ..data.umbilicus import Floats, Integers
+from ..data.umbilicus import Flags, Floats, Integers
 
 # %% ../../../nbs/src/winding/algorithms/solver.ipynb #3d21e7d9
 @dataclass(frozen=True, eq=False)
@@ -56,14 +56,19 @@ def _pose(graph: PatchGraph, corrections: Corrections | None) -> _Problem:
     corrected = replace(without_cuts(graph, corrections.cuts), angle=graph.angle + 360.0 * shift)
     return _Problem(graph, *list_claims(corrected, group), shift)
 
-# %% ../../../nbs/src/winding/algorithms/solver.ipynb #adf9fe94
+# %% ../../../nbs/src/winding/algorithms/solver.ipynb #feabeb76
 # Factors on the costs of the errors -1, 0 and 1. Tuned on simulated graphs; half or twice either does about as well.
 _FIRST_LOPSIDE, _LEARNT_LOPSIDE = np.float32([6, 0, 0.12]), np.float32([3, 0, 0.1])
+_FULL_PULL = 0.4  # broken overlap edges for each edge to the next sheet
+
+
+def _to_next_sheet(claims: Claims) -> Flags:
+    """A table marks no edge as same-block, so there each claim of one turn counts."""
+    return (claims.reach == 1) & (claims.same_block | ~claims.same_block.any())
 
 
 def _lopsided(claims: Claims, costs: NDArray[np.floating], factors: Singles) -> Singles:
-    to_next_sheet = claims.same_block & (claims.reach == 1)
-    return costs.astype(np.float32) * np.where(to_next_sheet[:, None], factors, np.float32([1, 0, 1]))
+    return costs.astype(np.float32) * np.where(_to_next_sheet(claims)[:, None], factors, np.float32([1, 0, 1]))
 
 
 def _first_answer(claims: Claims) -> Integers:
@@ -74,8 +79,12 @@ def _first_answer(claims: Claims) -> Integers:
     return descend(claims, _lopsided(claims, 4 * weight[:, None], _FIRST_LOPSIDE), merge(claims, weight))
 
 
-def _learnt_costs(claims: Claims, beliefs: Beliefs) -> Singles:
-    return law_costs(beliefs.laws, float(beliefs.noise.mean())).astype(np.float32)[edge_kinds(claims)]
+def _learnt_costs(claims: Claims, beliefs: Beliefs, turn: Integers) -> Singles:
+    """Costs from the learnt laws, as lopsided as the pull of this graph's stray overlap edges calls for."""
+    costs = 2 * law_costs(beliefs.laws, float(beliefs.noise.mean())).astype(np.float32)
+    strays = np.count_nonzero(claims.errors(turn)[claims.reach == 0])
+    pull = min(1.0, strays / (_FULL_PULL * np.count_nonzero(_to_next_sheet(claims)) + 1))
+    return _lopsided(claims, costs[edge_kinds(claims)], _LEARNT_LOPSIDE**pull)
 
 # %% ../../../nbs/src/winding/algorithms/solver.ipynb #43051289
 _FEWEST_FOR_GEOMETRY = 100  # patches
@@ -95,7 +104,7 @@ def _position_evidence(problem: _Problem, beliefs: Beliefs, turn: Integers) -> S
     evidence[main] = state_likelihoods((predicted - initial - turn[main])[:, None] - STATES, spread)
     return evidence
 
-# %% ../../../nbs/src/winding/algorithms/solver.ipynb #44a380d0
+# %% ../../../nbs/src/winding/algorithms/solver.ipynb #31ce16f7
 def _solve_by_cuts(problem: _Problem) -> Solution:
     claims, beliefs = problem.claims, None
     for stage in progress(("first", "learnt", "positions"), "Solving"):
@@ -104,7 +113,7 @@ def _solve_by_cuts(problem: _Problem) -> Solution:
             height = problem.graph.height
             turn = solve_in_slabs(claims, None if height is None else height[problem.listing.patch], _first_answer)
         elif stage == "learnt":
-            turn = descend(claims, _lopsided(claims, 2 * _learnt_costs(claims, beliefs), _LEARNT_LOPSIDE), turn)
+            turn = descend(claims, _learnt_costs(claims, beliefs, turn), turn)
         else:
             evidence = _position_evidence(problem, beliefs, turn)
         beliefs = propagate(claims, turn, rounds=3, earlier=beliefs, evidence=evidence)
@@ -114,7 +123,7 @@ def _solve_by_cuts(problem: _Problem) -> Solution:
 
 
 def _judged(problem: _Problem, beliefs: Beliefs, turn: Integers, noise: NDArray[np.floating]) -> Solution:
-    costs = _lopsided(problem.claims, _learnt_costs(problem.claims, beliefs), _LEARNT_LOPSIDE)
+    costs = _learnt_costs(problem.claims, beliefs, turn)
     return problem.solution(turn, noise, confidence_of(problem.claims, beliefs, turn, costs))
 
 # %% ../../../nbs/src/winding/algorithms/solver.ipynb #37bbf4dd
