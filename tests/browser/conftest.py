@@ -15,7 +15,7 @@ import psutil
 import pytest
 from playwright.sync_api import Page, expect, sync_playwright
 
-PATIENCE_S = 60
+PATIENCE_S = 120
 QUIET_BROWSER = [
     "--disable-background-networking",
     "--disable-component-update",

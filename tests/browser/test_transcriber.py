@@ -85,7 +85,7 @@ def test_fast_typing_with_a_slow_kernel_and_wrong_boxes(lab, work, truth):
     work.join(truth.ids[2], truth.ids[3])
     long = max(work.line(truth.ids[12]), key=lambda word: word.box[2] - word.box[0])
     work.split(long.id, sum(long.box[::2]) // 2)
-    desk = Desk(lab(OPEN + LAG + SHOW))
+    desk = Desk(lab(OPEN + LAG + f"words.Transcriber(work, start={truth.ids[0]!r})"))
     lines = list(truth.lines.text[:3])
     desk.type("\n".join([*lines[:2], *lines[2].split()]) + "\n")
     typed = " ".join(lines).split()

@@ -5,33 +5,21 @@
 # %% auto #0
 __all__ = ['Json', 'Views']
 
-# %% ../../../nbs/src/words/widgets/views.ipynb #6c62ded3
-import base64
+# %% ../../../nbs/src/words/widgets/views.ipynb #cceb5bbe
 from collections.abc import Iterable
 from functools import lru_cache
 from typing import Any
 
-import cv2
-
 from ...core.errors import InputError
-from ...core.images import Grey
 from ..data.readings import FAINT, Entry, Suggestion
+from ..plots.pictures import picture_uri
 from ..workflows.transcription import Transcription
 
-# %% ../../../nbs/src/words/widgets/views.ipynb #93bb20b6
+# %% ../../../nbs/src/words/widgets/views.ipynb #535236a3
 Json = dict[str, Any]
 _PAGE_PIXELS, _CARD_PIXELS = 3600, 260
 _WORDS_AHEAD = 4
-_CARDS, _CONFIRMED_CARDS = 28, 4
-
-
-def _picture(image: Grey, longest: int) -> str:
-    """An image as the address of a JPEG, shrunk to `longest` pixels if it is larger."""
-    if (shrink := longest / max(image.shape)) < 1:
-        size = [max(1, round(side * shrink)) for side in image.shape[::-1]]
-        image = cv2.resize(image, size, interpolation=cv2.INTER_AREA)  # type: ignore[assignment]
-    content = cv2.imencode(".jpg", image, [cv2.IMWRITE_JPEG_QUALITY, 80])[1]
-    return "data:image/jpeg;base64," + base64.b64encode(content.tobytes()).decode()
+_CARDS, _CONFIRMED_CARDS = 36, 3
 
 
 def _option(suggestion: Suggestion) -> Json:
@@ -41,7 +29,7 @@ def _option(suggestion: Suggestion) -> Json:
         option["note"] = f"{suggestion.source}, {int(100 * suggestion.confidence)}%"
     return option | {"idle": suggestion.confidence < FAINT and suggestion.source != "imported"}
 
-# %% ../../../nbs/src/words/widgets/views.ipynb #1aea9c14
+# %% ../../../nbs/src/words/widgets/views.ipynb #a332a8f3
 class Views:
     """Turns a transcription into replies. It keeps the last few page images."""
 
@@ -59,7 +47,7 @@ class Views:
         """A page's picture, or a notice that says why there is none."""
         page = {"name": name, "names": list(self.work.ledger.pages), "size": self.work.ledger.sheet(name).page.size}
         try:
-            return page | {"image": _picture(self.work.page_image(name), _PAGE_PIXELS)}
+            return page | {"image": picture_uri(self.work.page_image(name), _PAGE_PIXELS)}
         except InputError as error:
             return page | {"image": "", "notice": f"⚠ {error}"}
 
@@ -113,7 +101,7 @@ class Views:
         return {"text": text, "head": head, "placed": placed, "target": target, "options": options}
 
     def _cut_out(self, entry: Entry) -> str:
-        return _picture(entry.cut_from(self._image(entry.page, entry.sheet), masked=False), _CARD_PIXELS)
+        return picture_uri(entry.cut_from(self._image(entry.page, entry.sheet), masked=False), _CARD_PIXELS)
 
     def _cards(self, word_ids: Iterable[str]) -> list[Json]:
         entries = [self.work.entry(word_id) for word_id in word_ids]

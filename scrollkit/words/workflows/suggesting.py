@@ -25,7 +25,7 @@ from .editions import as_manuscript, changed_sheets, is_missing
 from .index import Index
 from .indexing import build_index
 
-# %% ../../../nbs/src/words/workflows/suggesting.ipynb #32168b79
+# %% ../../../nbs/src/words/workflows/suggesting.ipynb #8ca312de
 def _has_image(sheet: Sheet) -> bool:
     return not (sheet.fingerprint.startswith("no image") or is_missing(sheet))
 
@@ -55,6 +55,7 @@ def train_index(binding: Binding, engine: str, seed: int, device: str) -> None:
 
 def adopt_index(binding: Binding, index: Index, manuscript: Manuscript) -> None:
     """Store an index that was built on `manuscript`."""
+    index.check_fits(manuscript)
     keys = {(entry.page, entry.box, entry.id): entry.key for entry in binding.ledger.by_id.values()}
     known = {word.id: keys.get((word.page, word.box, word.id)) for word in manuscript.words}
     if not all(word_id in known for word_id in index.ids):

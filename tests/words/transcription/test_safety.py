@@ -9,6 +9,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from itertools import count
+from pathlib import Path
 
 import pytest
 
@@ -198,3 +199,14 @@ def test_text_that_no_export_could_hold_is_refused(work, ids, text):
     with pytest.raises(InputError):
         work.confirm(ids[0], text)
     assert work.history().empty
+
+
+def test_format_1_opens_whole(tmp_path):
+    with closing(sqlite3.connect(tmp_path / "old.sqlite")) as connection:
+        connection.executescript(Path(__file__).with_name("format_1.sql").read_text(encoding="utf-8"))
+    with words.Transcription(tmp_path / "old.sqlite", author="teacher") as work:
+        assert [word.text for word in work.manuscript.words] == ["fiat", None, "φῶς", "φῶς", None]
+        assert (work.reading("w1").rejected, work.reading("w3").marks) == ({"lnx"}, {"illegible"})
+        assert work.disagreements()[["theirs", "author"]].to_numpy().tolist() == [["fiet", "student"]]
+        assert work.page_image("1r").shape == (30, 200)
+        assert work.undo() == ["w3"]

@@ -644,7 +644,13 @@ class Desk {
     if (!scale) return;
     this.sheet.svg.style.width = `${100 * this.zoom}%`;
     const lineHeight = median(words.map(({ box }) => box[3] - box[1]));
-    this.sheet.draw(words, Math.min(lineHeight / 2.5, 14 / scale), (other) => other.box[3]);
+    const fontSize = Math.min(lineHeight / 2.5, 14 / scale);
+    // Labels hang from the foot of their line, which the words nearby show better than one box with a descender does.
+    this.sheet.draw(words, fontSize, (other) => {
+      const place = words.indexOf(other);
+      const near = words.slice(Math.max(0, place - 3), place + 4).filter(({ line }) => line === other.line);
+      return -median(near.map(({ box }) => -box[3])) + 0.6 * fontSize;
+    });
     if (!word || this.followed === word.id) return;
     this.followed = word.id;
     const [x0, y0, x1, y1] = word.box.map((side) => side * scale);
