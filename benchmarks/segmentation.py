@@ -110,11 +110,15 @@ def main(photographs: int) -> None:
     with measured(f"{len(truth.pages)} pages of washington, one worker"):
         found = words.segment(truth.pages, workers=1)
     scores = {"washington": words.score_segmentation(found, truth)}
-    scores["  the 7 pages that were least used for tuning"] = words.score_segmentation(found, on_pages(truth, np.s_[1::2]))
+    scores["  the 7 pages that were least used for tuning"] = words.score_segmentation(
+        found, on_pages(truth, np.s_[1::2])
+    )
     scores["  true boxes shrunk without their outlines"] = words.score_segmentation(found, truth, masked=False)
     few = on_pages(truth, np.s_[1 : 2 * photographs : 2])
     scores[f"{len(few.pages)} pages as scanned"] = words.score_segmentation(found, few)
-    scores |= {f"  {name}": words.score_segmentation(found_through(camera, few), few) for name, camera in CAMERAS.items()}
+    scores |= {
+        f"  {name}": words.score_segmentation(found_through(camera, few), few) for name, camera in CAMERAS.items()
+    }
     others = {f"simulated {script}": words.simulate(3, script=script, seed=7) for script in ("latin", "greek")}
     others["peraire (its boxes are a machine's)"] = words.read_manuscript(real_data() / "words" / "peraire")
     scores |= {name: words.score_segmentation(words.segment(other.pages), other) for name, other in others.items()}

@@ -5,10 +5,11 @@
 # %% auto #0
 __all__ = ['IMAGE_SUFFIXES', 'MOST_PIXELS', 'Grey', 'check_pixels', 'open_image', 'image_sizes', 'read_image', 'to_grey']
 
-# %% ../../nbs/src/core/images.ipynb #fc6206a0
+# %% ../../nbs/src/core/images.ipynb #998ea0a0
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -33,7 +34,7 @@ def check_pixels(path: AnyPath, count: int) -> None:
     if count > MOST_PIXELS:
         raise _too_large(path)
 
-# %% ../../nbs/src/core/images.ipynb #453f95b5
+# %% ../../nbs/src/core/images.ipynb #77692b86
 @contextmanager
 def open_image(path: AnyPath, frame: int = 0) -> Iterator[Image.Image]:
     """Open an image without decoding it. Faults that show up inside the block become an `InputError` too."""
@@ -41,10 +42,13 @@ def open_image(path: AnyPath, frame: int = 0) -> Iterator[Image.Image]:
     with reading(path, "a PNG, JPEG or TIFF image", *faults), warnings.catch_warnings():
         warnings.simplefilter("ignore", Image.DecompressionBombWarning)
         try:
-            with Image.open(path, formats=("PNG", "JPEG", "TIFF")) as image:
+            # Given a name, Pillow maps a plain TIFF into memory, and then garbles one that EXIF turns.
+            with Path(path).open("rb") as file, Image.open(file, formats=("PNG", "JPEG", "TIFF")) as image:
                 image.seek(frame)
                 check_pixels(path, image.width * image.height)
                 yield image
+        except Image.UnidentifiedImageError as error:
+            raise ValueError("its first bytes are those of none of them") from error
         except Image.DecompressionBombError as error:
             raise _too_large(path) from error
 

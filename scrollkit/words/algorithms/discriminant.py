@@ -64,8 +64,8 @@ def fit_discriminant(pairs: pd.DataFrame, *, weights: tuple[float, float, float]
     width = combined.std() / curve.coef_.item()
     return Discriminant(weights, float(-curve.intercept_.item() * width), float(width))
 
-# %% ../../../nbs/src/words/algorithms/discriminant.ipynb #d2bda18b
-DEFAULT_DISCRIMINANT = Discriminant((0.16, 0.04, 0.99), -2.7, 0.05)
+# %% ../../../nbs/src/words/algorithms/discriminant.ipynb #dd3c9f36
+DEFAULT_DISCRIMINANT = Discriminant((0.002, -0.009, 1.0), -2.53, 0.06)
 
 
 def shape_similarity(shapes_a: Shapes, rows_a: ArrayLike, shapes_b: Shapes, rows_b: ArrayLike) -> NDArray[np.float64]:

@@ -28,8 +28,8 @@ from scrollkit.words.algorithms.word_gaps import (
 )
 from ..data.manuscript import Box
 
-# %% ../../../nbs/src/words/algorithms/line_cutting.ipynb #b91bcf02
-_MARGIN = np.array([(-3, -3), (3, -3), (3, 3), (-3, 3)], np.int32)
+# %% ../../../nbs/src/words/algorithms/line_cutting.ipynb #3b78eb39
+_MARGIN = np.array([(-2, -2), (2, -2), (2, 2), (-2, 2)], np.int32)
 MOST_WORDS_IN_LINE = 200
 
 

@@ -36,14 +36,15 @@ class InkLine:
 def _renumber(blot: Whole) -> Whole:
     return np.cumsum(np.bincount(blot) > 0)[blot] - 1
 
-# %% ../../../nbs/src/words/algorithms/line_finding.ipynb #fdf44386
+# %% ../../../nbs/src/words/algorithms/line_finding.ipynb #462bf9b3
 def _writing(page: LevelInk) -> tuple[Whole, Whole, Whole]:
     """The x, y and blot of each pixel of writing."""
     count, labels, stats, _ = cv2.connectedComponentsWithStats(page.ink.astype(np.uint8))
     width, height, area = stats[:, 2:].T
     by_rule = np.bincount(labels[cv2.dilate(page.rules.astype(np.uint8), np.ones((9, 9))) > 0], minlength=count)
     is_sliver = ((height > PITCH) & (width < 0.2 * height)) | ((width > 1.2 * PITCH) & (height < 0.15 * PITCH))
-    is_writing = (area >= 5) & (by_rule < area / 2) & ~is_sliver & (height < 6 * PITCH)
+    is_fringe = by_rule > np.where(np.minimum(width, height) < 0.2 * PITCH, 0.5, 0.85) * area
+    is_writing = (area >= 5) & ~is_fringe & ~is_sliver & (height < 6 * PITCH)
     y, x = np.nonzero(page.ink)
     kept = is_writing[labels[y, x]]
     return x[kept], y[kept], labels[y[kept], x[kept]].astype(np.intp)
@@ -129,7 +130,7 @@ def _column_lines(x: Whole, y: Whole, blot: Whole, to_page: Real) -> list[InkLin
     members = ndimage.value_indices(line, ignore_value=-1)
     return [InkLine(x[held], y[held], below[held], _renumber(blot[held]), to_page) for held in members.values()]
 
-# %% ../../../nbs/src/words/algorithms/line_finding.ipynb #4d2e1b4e
+# %% ../../../nbs/src/words/algorithms/line_finding.ipynb #873ba26a
 def find_lines(page: LevelInk, *, rtl: bool = False) -> list[InkLine]:
     """The lines of a page in reading order: down each column, and the columns from the right if `rtl`."""
     x, y, blot = _writing(page)
@@ -153,6 +154,7 @@ def as_one_line(strip: LevelInk) -> InkLine | None:
     crest = (np.arange(len(ridge)) + 0.5) * _CELL_Y @ ridge / ridge.sum(axis=0)
     blot = cv2.connectedComponents(strip.ink.astype(np.uint8))[1][y, x] - 1
     below = y - crest[x // _CELL_X]
-    # Loops that reach in from the lines above and below never come near this crest.
-    own = np.bincount(blot, abs(below) < 0.2 * PITCH)[blot] > 0
+    # Loops that reach in from the lines above and below never come near this crest, but neither do dots and accents.
+    is_mark = (np.bincount(blot) < 0.025 * PITCH**2) & (np.bincount(blot, abs(below) > 0.5 * PITCH) == 0)
+    own = (is_mark | (np.bincount(blot, abs(below) < 0.2 * PITCH) > 0))[blot]
     return InkLine(x[own], y[own], below[own], _renumber(blot[own]), strip.to_page) if own.any() else None

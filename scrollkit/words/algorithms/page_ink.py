@@ -24,7 +24,7 @@ FAINTEST_INK = 20
 HAIRLINE = 0.38  # Tuned on Washington's letters.
 Mask = NDArray[np.bool_]
 
-# %% ../../../nbs/src/words/algorithms/page_ink.ipynb #b260a5bc
+# %% ../../../nbs/src/words/algorithms/page_ink.ipynb #c72fcbfa
 def rescale(image: Grey, factor: float) -> Grey:
     """The image `factor` times as large."""
     size = [max(1, round(side * factor)) for side in image.shape[::-1]]
@@ -39,10 +39,11 @@ def darkness(image: Grey, window_px: float) -> Grey:
     brightest = max(4, int(np.percentile(paper[::4, ::4], 95)))
     # Dividing by a very dark ground would blow its grain up.
     dark = cv2.divide(cv2.subtract(paper, smooth), np.maximum(paper, brightest * 2 // 5), scale=255)
-    # A table or a cloth is dim and rough all over, while paper in shadow is smooth between its strokes.
+    # A table or a cloth is dim, and rough or nearly black in places. Paper in shadow is smooth between its strokes.
     roughness = cv2.medianBlur(np.ascontiguousarray(dark[::4, ::4]), min(side | 9, 255))
-    allowance = cv2.resize((4 * (roughness - 8.0)).clip(0, 255).astype(np.uint8), dark.shape[::-1])
-    return np.asarray(cv2.subtract(dark, allowance * (paper < brightest // 2)) * (paper > brightest // 4), np.uint8)
+    allowance = (4 * (roughness - 8.0)).clip(0, 255).astype(np.uint8)
+    allowance[cv2.erode(np.ascontiguousarray(paper[::4, ::4]), np.ones((side, side))) < brightest // 4] = 255
+    return np.asarray(cv2.subtract(dark, cv2.resize(allowance, dark.shape[::-1]) * (paper < brightest * 9 // 20)))
 
 # %% ../../../nbs/src/words/algorithms/page_ink.ipynb #0a793f8d
 def bold_level(dark: Grey) -> float:
@@ -58,20 +59,36 @@ def find_ink(dark: Grey) -> Mask:
     is_ink[0] = False
     return np.asarray(is_ink[labels])
 
-# %% ../../../nbs/src/words/algorithms/page_ink.ipynb #96a240e6
-def _letter_pixels(image: Grey) -> tuple[NDArray[np.intp], NDArray[np.intp], float]:
-    """The y and x of the ink that is shaped like writing, and the typical height of its blots."""
-    dark = darkness(image, max(image.shape) / 100)
-    _, labels, stats, _ = cv2.connectedComponentsWithStats((dark > 0.8 * bold_level(dark)).astype(np.uint8))
-    width, height, area = stats[:, 2:].T
-    is_letter = (area >= 6) & (height >= 3) & (width < 15 * height) & (height < 10 * width)
-    is_letter &= np.maximum(width, height) < max(max(image.shape) / 4, 200)
-    is_letter[0] = False
-    if not is_letter.any():
-        return np.zeros(0, int), np.zeros(0, int), 0.0
-    typical = np.quantile(height[is_letter], 0.5, weights=np.sqrt(area[is_letter]), method="inverted_cdf")
-    y, x = np.nonzero((is_letter & (height < 5 * typical))[labels])
-    return y, x, float(typical)
+# %% ../../../nbs/src/words/algorithms/page_ink.ipynb #3a08511c
+def _turned(dark: Grey, degrees: float) -> tuple[Grey, NDArray[np.float64]]:
+    """The image turned anticlockwise, and the 2 × 3 map back."""
+    turn = np.asarray(cv2.getRotationMatrix2D((0, 0), degrees, 1))
+    corners = np.array([[0, 0], [1, 0], [0, 1], [1, 1]]) * dark.shape[::-1] @ turn[:, :2].T
+    turn[:, 2] -= np.floor(corners.min(axis=0)) - 2
+    level = cv2.warpAffine(dark, turn, (np.ptp(corners, axis=0).astype(int) + 5).tolist())
+    return np.asarray(level), np.asarray(cv2.invertAffineTransform(turn))
+
+
+def _rules(dark: Grey) -> Grey:
+    across = cv2.morphologyEx(cv2.dilate(dark, np.ones((3, 1))), cv2.MORPH_OPEN, np.ones((1, 3 * PITCH + 1)))
+    down = cv2.morphologyEx(cv2.dilate(dark, np.ones((1, 3))), cv2.MORPH_OPEN, np.ones((2 * PITCH + 1, 1)))
+    return np.asarray(np.maximum(across, down), np.uint8)
+
+# %% ../../../nbs/src/words/algorithms/page_ink.ipynb #9ee89d6d
+def _sharpest_profile(ink: Mask, bin_px: float) -> tuple[float, NDArray[np.float64]]:
+    """The clockwise tilt in degrees, and the profiles of all strips at that tilt, end to end."""
+    rows, x = (places[:: max(1, len(places) // 10_000)] for places in np.nonzero(ink))
+    # Whole rows would make the profile at 0 degrees look sharper than it is.
+    y, strip = rows + np.random.default_rng(0).random(len(rows)), (x // (160 * bin_px)).astype(int)
+
+    def profile(degrees: float) -> NDArray[np.float64]:
+        across = y * np.cos(np.radians(degrees)) - x * np.sin(np.radians(degrees))
+        bins = ((across - across.min()) / bin_px).astype(int) + 80
+        return np.bincount(strip * (bins.max() + 1) + bins).astype(float)
+
+    tilts = np.arange(-MOST_SKEW_DEGREES, MOST_SKEW_DEGREES + 0.1, 0.5)
+    tilt = max(tilts, key=lambda degrees: np.square(gaussian_filter1d(profile(degrees), 1.5, order=1)).sum())
+    return float(tilt), profile(tilt)
 
 
 def _period(profile: NDArray[np.float64]) -> int | None:
@@ -82,30 +99,38 @@ def _period(profile: NDArray[np.float64]) -> int | None:
     peaks = lags[(echo[lags] > echo[lags - 1]) & (echo[lags] >= echo[lags + 1]) & (echo[lags] > 0.03 * echo[0])]
     return int(peaks[np.argmax(echo[peaks] >= 0.6 * echo[peaks].max())]) if len(peaks) else None
 
-# %% ../../../nbs/src/words/algorithms/page_ink.ipynb #ac56c7f4
+# %% ../../../nbs/src/words/algorithms/page_ink.ipynb #96fa0792
+def _letters(dark: Grey) -> tuple[Mask, float]:
+    """The ink that is shaped like writing, and the typical height of its blots, or 0 if there is none."""
+    _, labels, stats, _ = cv2.connectedComponentsWithStats((dark > 0.8 * bold_level(dark)).astype(np.uint8))
+    width, height, area = stats[:, 2:].T
+    is_letter = (area >= 6) & (height >= 3) & (width < 15 * height) & (height < 10 * width)
+    is_letter &= np.maximum(width, height) < max(max(dark.shape) / 4, 200)
+    is_letter[0] = False
+    if not is_letter.any():
+        return is_letter[labels], 0.0
+    typical = np.quantile(height[is_letter], 0.5, weights=np.sqrt(area[is_letter]), method="inverted_cdf")
+    return (is_letter & (height < 5 * typical))[labels], float(typical)
+
+
 def measure_writing(image: Grey) -> tuple[float, float] | None:
     """The pitch in pixels and the clockwise tilt in degrees, or None on a blank page."""
     factor = min(1, np.sqrt(1.5e6 / image.size))
-    rows, x, height = _letter_pixels(rescale(image, factor))
+    dark = darkness(rescale(image, factor), factor * max(image.shape) / 100)
+    if not (bold := dark > bold_level(dark)).any():
+        return None
+    # Rules would tie all the letters into one blot, so they go first.
+    rough_tilt, _ = _sharpest_profile(bold, 2)
+    level, _ = _turned(dark, rough_tilt)
+    letters, height = _letters(np.asarray(cv2.subtract(level, _rules(level))))
     if not height:
         return None
-    step = max(1, len(x) // 20_000)
-    # Whole rows would make the profile at 0 degrees look sharper than it is.
-    x, y = x[::step], rows[::step] + np.random.default_rng(0).random(len(rows[::step]))
-    strip = (x // (20 * height)).astype(int)
-
-    def profile(degrees: float) -> NDArray[np.float64]:
-        across = y * np.cos(np.radians(degrees)) - x * np.sin(np.radians(degrees))
-        bins = ((across - across.min()) * 8 / height).astype(int) + 80
-        return np.bincount(strip * (bins.max() + 1) + bins).astype(float)
-
-    tilts = np.arange(-MOST_SKEW_DEGREES, MOST_SKEW_DEGREES + 0.1, 0.5)
-    tilt = max(tilts, key=lambda degrees: np.square(gaussian_filter1d(profile(degrees), 1.5, order=1)).sum())
+    tilt, profile = _sharpest_profile(letters, height / 8)
     # A lone line has no period, and lines set far apart say little about the size of their letters.
-    pitch_in_heights = min((_period(profile(tilt)) or 20) / 8, 4.5)
-    return pitch_in_heights * height / factor, float(tilt)
+    pitch_in_heights = min((_period(profile) or 20) / 8, 4.5)
+    return pitch_in_heights * height / factor, rough_tilt + tilt
 
-# %% ../../../nbs/src/words/algorithms/page_ink.ipynb #5f5c3384
+# %% ../../../nbs/src/words/algorithms/page_ink.ipynb #e262d4cd
 @dataclass(frozen=True)
 class LevelInk:
     """Writing at `PITCH` pixels a line, the dark rules taken out of it, and the 2 × 3 map back to the page's pixels."""
@@ -115,24 +140,12 @@ class LevelInk:
     to_page: NDArray[np.float64]
 
 
-def _rules(dark: Grey) -> Grey:
-    across = cv2.morphologyEx(cv2.dilate(dark, np.ones((3, 1))), cv2.MORPH_OPEN, np.ones((1, 3 * PITCH + 1)))
-    down = cv2.morphologyEx(cv2.dilate(dark, np.ones((1, 3))), cv2.MORPH_OPEN, np.ones((2 * PITCH + 1, 1)))
-    return np.asarray(np.maximum(across, down), np.uint8)
-
-
 def level_ink(image: Grey, pitch_px: float, tilt_degrees: float, inside: Mask | None = None) -> LevelInk:
     """Scale and turn an image, and find its ink, or only the ink `inside` a mask."""
-    scaled = rescale(image, min(PITCH / pitch_px, np.sqrt(2e7 / image.size)))
-    height, width = scaled.shape
-    dark = darkness(scaled, 0.35 * PITCH)
+    dark = darkness(rescale(image, min(PITCH / pitch_px, np.sqrt(2e7 / image.size))), 0.35 * PITCH)
     if inside is not None:
-        dark *= cv2.resize(inside.astype(np.uint8), (width, height))
-    turn = cv2.getRotationMatrix2D((0, 0), tilt_degrees, 1)
-    corners = np.array([[0, 0], [width, 0], [0, height], [width, height]]) @ turn[:, :2].T
-    turn[:, 2] -= np.floor(corners.min(axis=0)) - 2
-    level = np.asarray(cv2.warpAffine(dark, turn, (np.ptp(corners, axis=0).astype(int) + 5).tolist()))
+        dark *= cv2.resize(inside.astype(np.uint8), dark.shape[::-1])
+    level, back = _turned(dark, tilt_degrees)
     rules = _rules(level)
     level = np.asarray(cv2.subtract(level, rules))
-    to_page = cv2.invertAffineTransform(turn) * np.array([[image.shape[1] / width], [image.shape[0] / height]])
-    return LevelInk(find_ink(level), rules > bold_level(level), to_page)
+    return LevelInk(find_ink(level), rules > bold_level(level), back * np.divide(image.shape, dark.shape)[::-1, None])

@@ -17,11 +17,11 @@ from scipy import ndimage
 from .line_finding import InkLine, Real, Whole
 from .page_ink import PITCH
 
-# %% ../../../nbs/src/words/algorithms/word_gaps.ipynb #5814f74c
-# In pitches, or squares of one. Tuned on half of Washington's pages, and checked on other hands.
-SMALLEST_LETTER, SMALLEST_WORD = 0.015, 0.022
+# %% ../../../nbs/src/words/algorithms/word_gaps.ipynb #6174e96a
+# In pitches, or squares of one. Tuned on eight pages of Washington's letters and two of Peraire's diary.
+SMALLEST_LETTER, SMALLEST_WORD = 0.014, 0.032
 USUAL_THRESHOLD, WIDEST_GAP = 0.2, 0.45
-TALL_START, LONG_SIDES = 0.13, 0.035
+TALL_START, LONG_SIDES = 0.08, 0.035
 
 # %% ../../../nbs/src/words/algorithms/word_gaps.ipynb #5cad81c9
 def find_slant(lines: Sequence[InkLine]) -> float:

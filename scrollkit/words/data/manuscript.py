@@ -40,7 +40,7 @@ def format_points(points: ArrayLike) -> str:
     """Points as `x,y x,y ...`, in whole pixels."""
     return " ".join(f"{x},{y}" for x, y in np.rint(points).astype(int).tolist())
 
-# %% ../../../nbs/src/words/data/manuscript.ipynb #17925fe3
+# %% ../../../nbs/src/words/data/manuscript.ipynb #bc8b3010
 @dataclass(frozen=True)
 class Word:
     """A word, with the name of its page and the id of its line."""
@@ -59,7 +59,8 @@ class Word:
         if masked and len(points := parse_points(self.polygon)) > 2:
             inside = cv2.fillPoly(np.zeros_like(crop), [(points - (x0, y0)).astype(np.int32)], (1,)) > 0
             if inside.any():
-                crop[~inside] = np.percentile(crop[inside][::3], 70)
+                shades = np.sort(crop[inside][::7], kind="stable")
+                np.copyto(crop, shades[len(shades) * 7 // 10], where=~inside)
         return crop
 
 # %% ../../../nbs/src/words/data/manuscript.ipynb #588cf788

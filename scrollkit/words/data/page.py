@@ -5,10 +5,10 @@
 # %% auto #0
 __all__ = ['Page', 'pages_in']
 
-# %% ../../../nbs/src/words/data/page.ipynb #9f2464bd
+# %% ../../../nbs/src/words/data/page.ipynb #54333bc7
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from threading import Lock
 
@@ -39,7 +39,7 @@ def _scan_size(page: pdfium.PdfPage) -> tuple[int, int]:
     scale = max(scales, default=300 / 72)
     return max(1, round(width * scale)), max(1, round(height * scale))
 
-# %% ../../../nbs/src/words/data/page.ipynb #b5af2ff0
+# %% ../../../nbs/src/words/data/page.ipynb #8f5e15b4
 @dataclass(frozen=True, eq=False)
 class Page:
     """One page image. Boxes are in its pixels, counted from the top left corner."""
@@ -57,6 +57,12 @@ class Page:
     """The PAGE, ALTO or hOCR file that gave the words."""
     layout_scale: tuple[float, float] = (1.0, 1.0)
     """Pixels for one unit of that file, across and down."""
+
+    def as_stored(self) -> "Page":
+        """The page without its EXIF rotation."""
+        if not isinstance(self.source, Path) or self.source.suffix.lower() == ".pdf":
+            return self
+        return replace(self, size=image_sizes(self.source, upright=False)[self.frame], upright=False)
 
     def image(self) -> Grey:
         """The page in grey, as `[y, x]`. A file is read anew on each call."""

@@ -92,7 +92,7 @@ def in_reading_order(lines: Iterable[Element], order: Iterable[str], id_attribut
 
     return sorted(lines, key=place_of)
 
-# %% ../../../nbs/src/words/formats/layout.ipynb #e3b2610a
+# %% ../../../nbs/src/words/formats/layout.ipynb #6cc3a533
 _OURS = "sk."
 
 
@@ -110,4 +110,6 @@ def manuscript_id(page: str, declared: str) -> str:
     """The id in the manuscript of an element of this page's layout file."""
     if not is_our_id(declared):
         return f"{page}:{declared}"
-    return re.sub(r"_([0-9a-f]{1,5})_", lambda code: chr(int(code[1], 16)), declared.removeprefix(_OURS))
+    return re.sub(
+        r"_((?:10)?[0-9a-f]{1,4}|[0-9a-f]{5})_", lambda code: chr(int(code[1], 16)), declared.removeprefix(_OURS)
+    )

@@ -53,10 +53,10 @@ def _read_rows(table: Table) -> pd.DataFrame:
     rows["frame"] = table.numbers("frame", blank=0) if "frame" in table else 0
     return rows
 
-# %% ../../../nbs/src/words/formats/word_table.ipynb #a6c8b540
+# %% ../../../nbs/src/words/formats/word_table.ipynb #9d493c93
 def read_word_table(path: Path, *, need_images: bool = True) -> Manuscript:
     """Read a table of words, and find its page images."""
-    optional = ["text", "polygon", "line", "direction", "image", "frame", "simulated"]
+    optional = ["text", "polygon", "line", "direction", "image", "frame", "exif", "simulated"]
     table = read_table(path, ["page", "id", *BOX], optional=optional)
     rows, finder, pages_of, pages = _read_rows(table), ImageFinder(), cache(pages_in), []
     for name, words in rows.groupby("page", sort=False):
@@ -65,6 +65,8 @@ def read_word_table(path: Path, *, need_images: bool = True) -> Manuscript:
             page = next((page for page in pages_of(image) if page.frame == first.frame), None)
             if page is None:
                 raise InputError(f"{path}, row {words.index[0]}: {image.name} has no frame {first.frame:g}.")
+            if first.get("exif") == "ignored":
+                page = page.as_stored()
             if ((words.x0 > page.size[0]) | (words.y0 > page.size[1])).mean() > 0.1:
                 raise InputError(
                     f"{path}: many words of page {name!r} lie outside {image.name}, which has {page.size[0]} × "
@@ -78,7 +80,7 @@ def read_word_table(path: Path, *, need_images: bool = True) -> Manuscript:
     simulated = "simulated" in table and rows.simulated.str.lower().eq("yes").any()
     return Manuscript(tuple(pages), rows, bool(simulated))
 
-# %% ../../../nbs/src/words/formats/word_table.ipynb #637fcd0a
+# %% ../../../nbs/src/words/formats/word_table.ipynb #8ee8b350
 def write_word_table(path: AnyPath, manuscript: Manuscript, *, extra: pd.DataFrame | None = None) -> None:
     """Write the words, and any `extra` columns with a row for each. Images are named by their path from the table."""
     words, pages = manuscript.table, manuscript.pages
@@ -92,6 +94,8 @@ def write_word_table(path: AnyPath, manuscript: Manuscript, *, extra: pd.DataFra
     rows["image"] = [images.get(name, "") for name in words.page]
     if any(page.frame for page in pages):
         rows["frame"] = words.page.map({page.name: page.frame for page in pages})
+    if not all(page.upright for page in pages):
+        rows["exif"] = words.page.map({page.name: "applied" if page.upright else "ignored" for page in pages})
     if manuscript.simulated:
         rows["simulated"] = "yes"
     # The byte-order mark makes Excel read UTF-8, and quotes keep a word whole where it splits cells at semicolons.

@@ -18,7 +18,7 @@ from ..algorithms.discriminant import DEFAULT_DISCRIMINANT, DISTANCES, Discrimin
 from ..data.manuscript import Manuscript
 from .pictures import picture_uri, strokes
 
-# %% ../../../nbs/src/words/plots/groups.ipynb #0b8c63df
+# %% ../../../nbs/src/words/plots/groups.ipynb #37e3a5d0
 MOST_DOTS = 1500
 
 
@@ -42,6 +42,7 @@ def plot_fisher_plane(pairs: pd.DataFrame, discriminant: Discriminant = DEFAULT_
     scene = {f"{axis}axis": {"title": {"text": f"log {name}"}} for axis, name in zip("xyz", DISTANCES, strict=True)}
     scene |= {"aspectmode": "cube", "camera": {"eye": {"x": 1.0, "y": -1.8, "z": 0.15}}}
     formula = " ".join(f"{weight:+.2f} log {name}" for weight, name in zip(weights, DISTANCES, strict=True))
+    formula = formula.replace(" +", " + ").replace(" -", " − ")
     notes = ["Simulated handwriting."] if pairs.attrs.get("simulated") else []
     notes += [f"At most {MOST_DOTS:,} pairs of each kind are shown."] if kinds.value_counts().max() > MOST_DOTS else []
     title = f"D = {formula.lstrip('+')}"

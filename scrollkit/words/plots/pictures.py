@@ -19,13 +19,14 @@ from ...core.images import Grey
 from ...core.theme import BLUE, RED, as_text, themed
 from ..data.manuscript import Manuscript
 
-# %% ../../../nbs/src/words/plots/pictures.ipynb #bddcef93
+# %% ../../../nbs/src/words/plots/pictures.ipynb #81d61555
 def picture_uri(image: Grey, longest_px: int = 1600) -> str:
     """An image as a data URI, shrunk if it is larger than that."""
     if (factor := longest_px / max(image.shape)) < 1:
         size = [max(1, round(side * factor)) for side in image.shape[1::-1]]
         image = np.asarray(cv2.resize(image, size, interpolation=cv2.INTER_AREA))
-    return "data:image/jpeg;base64," + base64.b64encode(cv2.imencode(".jpg", image)[1].tobytes()).decode()
+    content = cv2.imencode(".jpg", image, [cv2.IMWRITE_JPEG_QUALITY, 82])[1]
+    return "data:image/jpeg;base64," + base64.b64encode(content.tobytes()).decode()
 
 
 def lay_picture(figure: go.Figure, image: Grey, *, top: float = 0, **place: Any) -> None:

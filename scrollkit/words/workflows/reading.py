@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['LAYOUT_FOLDERS', 'TABLE_SUFFIXES', 'segment', 'read_manuscript']
 
-# %% ../../../nbs/src/words/workflows/reading.ipynb #1c31fe34
+# %% ../../../nbs/src/words/workflows/reading.ipynb #d44aecb8
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import cache, partial
@@ -15,7 +15,6 @@ import numpy as np
 
 from ...core.errors import InputError
 from ...core.files import AnyPath, natural_key
-from ...core.images import image_sizes
 from ...core.parallel import run_jobs
 from ..data.manuscript import Manuscript
 from ..data.page import Page, pages_in
@@ -38,15 +37,12 @@ LAYOUT_FOLDERS = ("page", "alto", "hocr", "xml")
 TABLE_SUFFIXES = (".csv", ".tsv", ".txt")
 _Sheet = tuple[Page, Layout | None]
 
-# %% ../../../nbs/src/words/workflows/reading.ipynb #7a5e433c
+# %% ../../../nbs/src/words/workflows/reading.ipynb #9479803a
 def _fit(page: Page, layout: Layout, path: Path) -> Page:
     """The page, with the scale from the layout's units to its pixels."""
     if min(layout.size) <= 0:
         return replace(page, layout=path)
-    choices = [page]
-    if isinstance(page.source, Path) and page.source.suffix.lower() != ".pdf":
-        choices.append(replace(page, size=image_sizes(page.source, upright=False)[page.frame], upright=False))
-    for choice in choices:
+    for choice in (page, page.as_stored()):
         across, down = np.divide(choice.size, layout.size).tolist()
         if abs(across / down - 1) < 0.03:
             return replace(choice, layout=path, layout_scale=(across, down))
