@@ -28,19 +28,21 @@ def accuracy(options: argparse.Namespace) -> None:
             index = build(manuscript, options)
         if options.save:
             index.save(options.save / f"{name}.index")
-        print(f"  mAP {100 * words.mean_average_precision(index, manuscript):.1f}", flush=True)
+        print(f"  mAP {100 * words.mean_average_precision(index, manuscript, queries=options.queries):.1f}", flush=True)
         if options.without_diffusion:
-            print(f"  before diffusion {100 * plain_map(index, manuscript):.1f}")
+            print(f"  before diffusion {100 * plain_map(index, manuscript, options.queries):.1f}")
 
 
-def plain_map(index: words.Index, manuscript: words.Manuscript) -> float:
+def plain_map(index: words.Index, manuscript: words.Manuscript, queries: int | None) -> float:
     """The mAP of the similarities alone."""
-    return average_precisions(lambda row: index.nearest(index.ids[row], len(index))[0], manuscript.table.text).mean()
+    texts = manuscript.table.text
+    return average_precisions(lambda row: index.nearest(index.ids[row], len(index))[0], texts, queries=queries).mean()
 
 
 def build(manuscript: words.Manuscript, options: argparse.Namespace) -> words.Index:
     """An index made from the pictures alone."""
-    return words.build_index(manuscript.without_text(), engine=options.engine, seed=options.seed, device=options.device)
+    settings = {name: getattr(options, name) for name in ("engine", "steps", "seed", "device")}
+    return words.build_index(manuscript.without_text(), **settings)
 
 
 def long_book(count: int) -> words.Manuscript:
@@ -89,8 +91,10 @@ if __name__ == "__main__":
     parser.add_argument("--engine", default="learnt")
     parser.add_argument("--words", type=int, default=5000, help="the most words to index")
     parser.add_argument("--collections", nargs="+", default=COLLECTIONS)
+    parser.add_argument("--queries", type=int, help="score a random sample of the queries")
     parser.add_argument("--without-diffusion", action="store_true", help="also score the plain similarities")
     parser.add_argument("--save", type=Path, help="a folder to keep the indexes in")
+    parser.add_argument("--steps", type=int)
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--device", default="auto")
     arguments = parser.parse_args()

@@ -17,9 +17,10 @@ from ..data.manuscript import BOX, Manuscript
 from .describing import describe_pictures, prepare_words, usual_size
 from .index import Index
 
-# %% ../../../nbs/src/words/workflows/indexing.ipynb #004af522
+# %% ../../../nbs/src/words/workflows/indexing.ipynb #e6200386
 MOST_WORDS = 1_000_000
 _SAMPLE = 6_000
+_FEWEST_TO_LEARN = 80  # At this size the network only draws level with the quick engine, on `washington` and `peraire`.
 
 
 def build_index(
@@ -29,7 +30,8 @@ def build_index(
 
     `engine` is "learnt", which trains a network on this hand and takes minutes; "quick", which takes seconds; or
     "shapes", the article's shape contexts. `steps` is the length of the training, which by default grows with the
-    manuscript. Ctrl-C ends the training early, and gives the index of the last finished round.
+    manuscript; under 80 words there is too little to learn from, and the quick engine stands in. Ctrl-C ends the
+    training early, and gives the index of the last finished round.
     """
     check_choice("engine", engine, ENGINES)
     if not isinstance(manuscript, Manuscript):
@@ -46,7 +48,7 @@ def build_index(
     describer: Engine
     if engine == "shapes":
         describer, features = ShapeEngine(), None
-    elif engine == "quick":
+    elif engine == "quick" or (count < _FEWEST_TO_LEARN and steps is None):
         describer, features = quick_engine(sample)
     else:
         from scrollkit.words.algorithms.self_training import learn_engine

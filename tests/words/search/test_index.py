@@ -87,10 +87,9 @@ def test_clusters_hold_one_text(manuscript, index):
     assert (texts.groupby(labels).transform(lambda group: group.mode()[0]) == texts).mean() > 0.9
 
 
-@pytest.mark.parametrize("engine", ["learnt", "quick"])
 @pytest.mark.parametrize("count", [1, 2, 3])
-def test_tiny_manuscripts(manuscript, engine, count):
-    tiny = words.build_index(manuscript.select(manuscript.ids[:count]), engine=engine)
+def test_tiny_manuscripts(manuscript, count):
+    tiny = words.build_index(manuscript.select(manuscript.ids[:count]))
     assert len(tiny.search(tiny.ids[0])) == count - 1
     assert len(tiny.cluster().labels) == count
     assert words.mean_average_precision(tiny.add(manuscript), manuscript, queries=30) > 0.8

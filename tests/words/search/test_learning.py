@@ -33,8 +33,9 @@ def test_a_saved_network_describes_new_words_as_before(manuscript, learnt):
 
 
 def test_the_seed_decides_and_the_users_generator_is_left_alone(manuscript):
+    few = manuscript.select(manuscript.ids[:12])
     state = torch.random.get_rng_state()
-    first, same, other = (words.build_index(manuscript, steps=3, seed=seed).to_bytes() for seed in (1, 1, 2))
+    first, same, other = (words.build_index(few, steps=3, seed=seed).to_bytes() for seed in (1, 1, 2))
     assert first == same != other
     assert torch.equal(state, torch.random.get_rng_state())
 
@@ -46,7 +47,15 @@ def test_an_interrupt_keeps_the_last_finished_round(manuscript, monkeypatch):
     monkeypatch.setattr(self_training, "contrastive_loss", interrupt)
     with pytest.warns(UserWarning, match="Interrupted"):
         index = words.build_index(manuscript, steps=30)
+    assert index.engine_name == "quick"
     assert index.to_bytes() == words.build_index(manuscript, engine="quick").to_bytes()
+
+
+@pytest.mark.parametrize("count", [1, 2])
+def test_training_can_be_forced_on_a_word_or_two(manuscript, count):
+    index = words.build_index(manuscript.select(manuscript.ids[:count]), steps=3)
+    assert index.engine_name == "learnt"
+    assert np.isfinite(index.similarity(index.ids[0], [count - 1])).all()
 
 
 def test_an_unknown_device_is_refused(manuscript):
