@@ -65,7 +65,7 @@ def round_trip(folder: Path) -> None:
 
 
 def speed(folder: Path) -> None:
-    """Time the network that nnU-Net plans for 1024 × 1024 maps, untrained, with its overlapping tiles and no mirroring."""
+    """Time the network that nnU-Net plans for 1024 × 1024 maps: untrained, with overlapping tiles, no mirroring."""
     samples = ink.simulate(3, size=1024, groups=1)
     ink.export_nnunet(samples, folder, factors=[1], folds=2)
     point_nnunet_at(folder)

@@ -16,7 +16,7 @@ import scrollkit
 from ..core.errors import InputError
 from ..core.files import protect_inputs
 
-# %% ../../nbs/src/cli/ink.ipynb #676d0308
+# %% ../../nbs/src/cli/ink.ipynb #b27c906c
 def _factors(context: click.Context, option: click.Parameter, text: str | None) -> list[int] | None:
     try:
         return None if text is None else [int(part) for part in text.split(",")]
@@ -64,7 +64,8 @@ _design = _options(
 
 
 def _scores_line(name: str, scores: dict[str, float]) -> str:
-    return f"{name}: Dice {scores['dice']:.3f} (all-ink {scores['all_ink_dice']:.3f}), average precision {scores['average_precision']:.3f}"
+    line = "Dice {dice:.3f} (all-ink {all_ink_dice:.3f}), average precision {average_precision:.3f}"
+    return f"{name}: {line.format_map(scores)}"
 
 # %% ../../nbs/src/cli/ink.ipynb #58c0d35a
 @click.command()

@@ -5,7 +5,8 @@
 # %% auto #0
 __all__ = ['MISSING_WORDS', 'MOST_BYTES', 'MOST_CELLS', 'Grid', 'read_grid']
 
-# %% ../../nbs/src/core/grids.ipynb #7c06b7cb
+# %% ../../nbs/src/core/grids.ipynb #419ebf24
+import io
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -22,9 +23,10 @@ from numpy.typing import NDArray
 
 from .errors import InputError, reading
 from .files import AnyPath
+from .parallel import run_jobs
 from .tables import MOST_TITLE_LINES, SEPARATORS
 
-# %% ../../nbs/src/core/grids.ipynb #229c9c1f
+# %% ../../nbs/src/core/grids.ipynb #9e1877dc
 MISSING_WORDS = (
     "",
     "nan",
@@ -33,6 +35,8 @@ MISSING_WORDS = (
     "n/a",
     "#n/a",
     "#num!",
+    "1.#qnan",
+    "-1.#ind",
     "bad",
     "null",
     "none",
@@ -46,10 +50,11 @@ MISSING_WORDS = (
 )
 MOST_BYTES = 8_000_000_000
 MOST_CELLS = 600_000_000
-_BLOCK_BYTES = 4_000_000
+_BLOCK_BYTES = 1_000_000
+_MOST_LINE_BYTES = 16_000_000
 _QUOTED_COMMA = "\x1a"  # stands in for it until the cells are split
 _NUMBER = re.compile(r"[+-]?(\d+([.,]\d+|\.)?|[.,]\d+)(e[+-]?\d+)?|[+-]?inf(inity)?", re.IGNORECASE)
-_COMMENT = re.compile(r"#(?!N/A|NUM!).*", re.IGNORECASE)
+_COMMENT = re.compile(r"(?<!\d\.)#(?!N/A|[A-Z/0]+[!?]).*")  # but not a spreadsheet's #DIV/0!, nor 1.#QNAN
 
 # %% ../../nbs/src/core/grids.ipynb #379492f8
 @dataclass(frozen=True)
@@ -59,7 +64,7 @@ class Grid:
     header: tuple[str, ...]
     values: NDArray[np.float64]
 
-# %% ../../nbs/src/core/grids.ipynb #13ea3f9e
+# %% ../../nbs/src/core/grids.ipynb #5f9dff21
 def _blocks(path: AnyPath) -> Iterator[str]:
     """The file's text in blocks of whole lines, without each block's last line end."""
     with reading(path, "text"), Path(path).open("rb") as file:
@@ -68,14 +73,21 @@ def _blocks(path: AnyPath) -> Iterator[str]:
         rest = ""
         for piece in webencodings.iter_decode(iter(partial(file.read, _BLOCK_BYTES), b""), "utf-8")[0]:
             text = rest + piece
-            if "\0" in piece or len(rest) > 4 * _BLOCK_BYTES:
+            if "\0" in piece or len(rest) > _MOST_LINE_BYTES:
                 raise InputError(f"{path} isn't text with rows of numbers. Export it as text, in UTF-8.")
             # A last "\r" waits for the next piece, which may start with its "\n".
             end = max(text.rfind("\n"), text.rfind("\r", 0, -1)) + 1
             block, rest = text[:end], text[end:]
             if block:
-                yield block.replace("\r\n", "\n").replace("\r", "\n")[:-1]
+                yield io.IncrementalNewlineDecoder(None, translate=True).decode(block, final=True)[:-1]
         yield rest.rstrip("\r")
+
+
+def _numbered(blocks: Iterator[str], line: int) -> Iterator[tuple[int, str]]:
+    """Each block with the number of its first line."""
+    for block in blocks:
+        yield line, block
+        line += block.count("\n") + 1
 
 
 def _plain(text: str) -> str:
@@ -86,10 +98,10 @@ def _plain(text: str) -> str:
         text = re.sub(r'"([^"\n]*)"', lambda quoted: quoted[1].replace(",", _QUOTED_COMMA), text)
     return text if text.isascii() else text.replace("−", "-").replace("\xa0", " ")
 
-# %% ../../nbs/src/core/grids.ipynb #cf687fc6
+# %% ../../nbs/src/core/grids.ipynb #2ea73231
 def _cells(line: str, separator: str) -> list[str]:
-    """The first few hundred cells of a line, which are enough to tell the layout."""
-    cells = _plain(line).split(None if separator == " " else separator, 300)[:300]
+    """The first hundred cells of a line, which are enough to tell the layout."""
+    cells = _plain(line).split(None if separator == " " else separator, 100)[:100]
     return [cell.strip().replace(_QUOTED_COMMA, ",") for cell in cells]
 
 
@@ -122,7 +134,7 @@ def _layout(path: AnyPath, lines: list[str]) -> tuple[str, int]:
     _refuse_grouping(path, list(rows.values()))
     return separator, start if any(line.strip(f' "{separator}') for line in lines[:start]) else 0
 
-# %% ../../nbs/src/core/grids.ipynb #56d30e89
+# %% ../../nbs/src/core/grids.ipynb #e6209898
 @dataclass(frozen=True)
 class _Rows:
     """A block's numbers, row after row."""
@@ -134,51 +146,66 @@ class _Rows:
     empty: NDArray[np.int64]  # its empty cells
 
 
+def _split(text: str, separator: str) -> tuple[pa.Array, NDArray[np.int64]]:
+    """All cells in one array, and the index of each line's first cell, with one more for the end."""
+    data, marks = text.encode() + b"\n", (separator + "\n").encode()
+    codes = np.frombuffer(data, np.uint8)
+    is_line_end = codes == marks[1]
+    ends = np.flatnonzero(is_line_end | (codes == marks[0]))
+    # Without their separators the cells lie end to end, which is how Arrow stores strings.
+    offsets = np.concatenate([[0], ends - np.arange(len(ends))], dtype=np.int32)
+    cells = pa.StringArray.from_buffers(len(ends), pa.py_buffer(offsets), pa.py_buffer(data.translate(None, marks)))
+    return cells, np.append(0, np.searchsorted(ends, np.flatnonzero(is_line_end)) + 1)
+
+
 def _to_numbers(cells: pa.Array) -> NDArray[np.float64]:
-    """Numbers from text. Most blocks need no tidying, so that comes second."""
-    try:
-        return pc.cast(cells, pa.float64()).to_numpy(zero_copy_only=False)
-    except pa.ArrowInvalid:
-        cells = pc.ascii_lower(cells)
-        cells = pc.if_else(pc.is_in(cells, pa.array(MISSING_WORDS)), None, pc.ascii_ltrim(cells, "+"))
-        return pc.cast(cells, pa.float64()).to_numpy(zero_copy_only=False)
+    """Numbers from text. Only a cell that doesn't end in a digit can be a word for a missing one."""
+    _, offsets, data = cells.buffers()
+    ends = np.frombuffer(offsets, np.int32, len(cells) + 1)
+    last_digit = np.frombuffer(data or b"0", np.uint8)[ends[1:] - 1] - ord("0")  # bytes below "0" wrap round
+    odd = np.flatnonzero((last_digit > 9) | (ends[1:] == ends[:-1]))
+    present = np.ones(len(cells), bool)
+    present[odd] = ~np.asarray(pc.is_in(pc.ascii_lower(cells.take(odd)), pa.array(MISSING_WORDS)))
+    validity = pa.py_buffer(np.packbits(present, bitorder="little"))
+    numbers = pa.StringArray.from_buffers(len(cells), offsets, data, validity).cast(pa.float64())
+    return numbers.to_numpy(zero_copy_only=False)
 
 
-def _parse(path: AnyPath, block: str, separator: str, first_line: int) -> _Rows:
-    text = _plain(block).replace(_QUOTED_COMMA, ".")
-    lines = pc.split_pattern(pa.array([text if separator == "," else text.replace(",", ".")]), "\n").flatten()
-    trimmed = pc.ascii_trim(lines, " " if separator == "\t" else " \t")
-    line = np.flatnonzero(pc.binary_length(trimmed))
-    rows = (
-        pc.ascii_split_whitespace(trimmed.take(line))
-        if separator == " "
-        else pc.split_pattern(trimmed.take(line), separator)
-    )
-    cells, offsets = rows.flatten(), rows.offsets.to_numpy().astype(np.int64)
-    if separator != " " and (" " in text or (separator != "\t" and "\t" in text)):
-        cells = pc.ascii_trim_whitespace(cells)
+def _parse(path: AnyPath, separator: str, numbered_block: tuple[int, str]) -> _Rows:
+    first_line, text = numbered_block[0], _plain(numbered_block[1]).replace(_QUOTED_COMMA, ".")
+    text = text if separator == "," else text.replace(",", ".")
+    text = text if separator == "\t" else text.replace("\t", " ")
+    cells, starts = _split(text, separator)
+    if "+" in text or (separator != " " and " " in text):
+        cells = pc.ascii_ltrim(pc.ascii_rtrim(cells, " "), " +")
+    empties = np.flatnonzero(np.asarray(pc.binary_length(cells)) == 0)
+    if separator == " ":  # a run of spaces is one separator
+        cells, starts, empties = (
+            cells.filter(pc.not_equal(cells, "")),
+            starts - np.searchsorted(empties, starts),
+            empties[:0],
+        )
     try:
         values = _to_numbers(cells)
     except pa.ArrowInvalid as error:
         is_number = pc.match_substring_regex(cells, f"^({_NUMBER.pattern})$", ignore_case=True)
         wrong = pc.index(pc.or_(is_number, pc.is_in(pc.ascii_lower(cells), pa.array(MISSING_WORDS))), False).as_py()
-        row = np.searchsorted(offsets, wrong, side="right") - 1
         raise InputError(
-            f"{path}, line {first_line + line[row]}: {str(cells[wrong])[:40]!r} isn't a number. "
-            "Correct it, or write nan for a missing value."
+            f"{path}, line {first_line + np.searchsorted(starts, wrong, side='right') - 1}: "
+            f"{str(cells[wrong])[:40]!r} isn't a number. Correct it, or write nan for a missing value."
         ) from error
-    filled = np.flatnonzero(pc.binary_length(cells))
-    before = np.searchsorted(filled, offsets)
-    last_filled = np.append(-1, filled)[before[1:]]
-    length, used = np.diff(offsets), np.maximum(last_filled + 1 - offsets[:-1], 0)
-    return _Rows(values, first_line + line, length, used, length - np.diff(before))
+    # `rank` counts the filled cells before each empty one, so a line's trailing empty cells share that of its end.
+    before, rank = np.searchsorted(empties, starts), empties - np.arange(len(empties))
+    length, empty = np.diff(starts), np.diff(before)
+    trailing = np.minimum(before[1:] - np.searchsorted(rank, starts[1:] - before[1:]), empty)
+    return _Rows(values, first_line + np.arange(len(length)), length, length - trailing, empty)
 
-# %% ../../nbs/src/core/grids.ipynb #8a00c37d
+# %% ../../nbs/src/core/grids.ipynb #b4a81436
 def _stack(path: AnyPath, parts: list[_Rows]) -> NDArray[np.float64]:
     """The rows of all blocks as one array. Each block is freed as soon as it is copied."""
     width = max(part.used.max(initial=0) for part in parts)
     has_gaps = any(((part.used > 0) & (part.empty > part.length - width)).any() for part in parts)
-    kept = [(part.used > 0) | (has_gaps & (part.length >= width)) for part in parts]
+    kept = [(part.used > 0) | (has_gaps & (part.length >= max(2, width))) for part in parts]
     lines = np.concatenate([part.line[keep] for part, keep in zip(parts, kept, strict=True)])
     lengths = np.concatenate([np.minimum(part.length[keep], width) for part, keep in zip(parts, kept, strict=True)])
     if (lengths < width).any():
@@ -197,7 +224,7 @@ def _stack(path: AnyPath, parts: list[_Rows]) -> NDArray[np.float64]:
         row += len(starts)
     return values
 
-# %% ../../nbs/src/core/grids.ipynb #51e8ce3a
+# %% ../../nbs/src/core/grids.ipynb #ad40c2d6
 def read_grid(path: AnyPath) -> Grid:
     """Read a text file of numbers in rows of equal length. A word in the corner of a wide grid counts as missing."""
     blocks = _blocks(path)
@@ -208,10 +235,11 @@ def read_grid(path: AnyPath) -> Grid:
     corner, *others = _cells(lines[start], separator) or [""]
     if len(others) > 3 and corner and not _count_numbers([corner]):
         lines[start] = "nan" + separator + lines[start].lstrip(" ").split(separator, 1)[-1]
-    parts, first_line, cells = [], start + 1, 0
-    for block in chain(["\n".join(lines[start:])], blocks):
-        parts.append(_parse(path, block, separator, first_line))
-        first_line, cells = first_line + block.count("\n") + 1, cells + len(parts[-1].values)
+    parts, cells = [], 0
+    numbered = _numbered(chain(["\n".join(lines[start:])], blocks), start + 1)
+    for part in run_jobs(partial(_parse, path, separator), numbered, "Reading", threads=True):
+        parts.append(part)
+        cells += len(part.values)
         if cells > MOST_CELLS:
             raise InputError(f"{path} has more than the limit of {MOST_CELLS:,} numbers. Split it.")
     return Grid(tuple(line for line in lines[:start] if line.strip()), _stack(path, parts))

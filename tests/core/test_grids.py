@@ -52,6 +52,7 @@ def test_a_row_of_missing_values_keeps_its_place(tmp_path):
         ("just\nwords", "no rows of numbers"),
         (b"\x89PNG\0\0", "isn't text"),
         ("1,2,3\n4,oops,6\n7,8,9", "line 2: 'oops'"),
+        ("1,2,3\n#DIV/0!,5,6\n7,8,9", "line 2: '#DIV/0!'"),
         ("1,oops,3\n4,5,6\n7,8,9", "line 1: 'oops'"),
         ("1,2,3\n4,5,6\n\n7,8", "line 4 has 2 values"),
         ("1,2,3\n4,5,6,7\n7,8,9", "line 2 has 4 values"),

@@ -26,6 +26,7 @@ def assert_is_the_map(heightmap, atol=1e-9):
 TEXTS = {
     "published": MATRIX.to_csv(sep=";", na_rep="nan").replace("\n", ";\r\n").replace(";\r\n", "\r\n", 1),
     "decimal commas": "Höhe\n\n" + MATRIX.to_csv(sep=";").replace(".", ","),
+    "empty rows": MATRIX.to_csv().replace("\n1.0", "\n,,,,,,,,,\n1.0"),
     "word in the corner": MATRIX.to_csv(index_label="y\\x"),
     "zero in the corner": MATRIX.to_csv(index_label="0"),
     "pixel size in the header": "Pixel size X: 250 nm\nPixel size Y (µm) = 0,5\n" + BARE,

@@ -43,12 +43,13 @@ def _cell_pixels(values: Floats, cell: int) -> Floats:
     rows, columns = (count // cell for count in whole.shape)
     return whole.reshape(rows, cell, columns, cell).swapaxes(1, 2).reshape(rows, columns, -1)
 
-# %% ../../../nbs/src/ink/algorithms/channels.ipynb #f19c7593
+# %% ../../../nbs/src/ink/algorithms/channels.ipynb #3e85dc5f
 def band_strength(band: Floats, sound: Mask, cell: int) -> Floats:
     """The logarithm of a band's mean magnitude in each cell, where 0 is typical of the map."""
     typical = spread(band, sound)
-    magnitude = np.abs(band).clip(max=20 * typical)
-    magnitude *= sound
+    magnitude = np.abs(band)
+    cv2.threshold(magnitude, 20 * typical, 0, cv2.THRESH_TRUNC, magnitude)
+    magnitude[~sound] = 0
     # A little of the typical value stands in where a cell has few sound pixels or none.
     return np.log((cell_means(magnitude, cell) / np.float32(typical) + 0.1) / (cell_means(sound, cell) + 0.1))
 
@@ -78,16 +79,16 @@ def _contrasts(strengths: list[Floats]) -> list[Floats]:
         5 * (finest - _blur(finest, 6)),
     ]
 
-# %% ../../../nbs/src/ink/algorithms/channels.ipynb #6d3f9cd5
+# %% ../../../nbs/src/ink/algorithms/channels.ipynb #87b215e5
 def _relief(heights: Floats) -> list[Floats]:
     bands = [_blur(heights, width / 2) - _blur(heights, 1.5 * width) for width in _RELIEF_WIDTHS]
     faint = [np.arcsinh(band / np.float32(2 * spread(band))) / 2 for band in bands]
     deep = [np.clip(2 * band / np.float32(np.quantile(abs(band), 0.995) + 1e-20), -4, 4) for band in bands]
-    return faint + deep
+    return [*faint, *deep]
 
-# %% ../../../nbs/src/ink/algorithms/channels.ipynb #d1b70bf8
+# %% ../../../nbs/src/ink/algorithms/channels.ipynb #de5a0ca0
 def channels(heights: Floats, preprocessing: str, cell: int) -> Floats:
-    """The network's input, as float32 `[y, x, channel]`. The first `cell`² channels are each cell's pixels, the last its relief."""
+    """The network's input, as float32 `[y, x, channel]`: each cell's pixels, then its texture, then its relief."""
     if preprocessing == "paper":
         image = to_uint16(telea_fill(heights)).astype(np.float32)
         return _cell_pixels((image - image.mean()) / max(image.std(), 1), cell)
@@ -95,7 +96,7 @@ def channels(heights: Floats, preprocessing: str, cell: int) -> Floats:
     surface, sound = _whole_cells(surface, max(4, cell)), _whole_cells(sound, max(4, cell))
     band = finest_band(surface)
     strengths = _strengths(surface, band, sound, cell)
-    planes = np.stack([*strengths, *_contrasts(strengths), *_relief(cell_means(surface, cell))])
+    planes = [*strengths, *_contrasts(strengths), *_relief(cell_means(surface, cell))]
     band *= np.float32(1 / (8 * spread(band)))  # faint, since at first these many channels are mere noise
-    seen = np.dstack([_cell_pixels(band.clip(-1, 1, out=band), cell), planes.transpose(1, 2, 0)])
+    seen = np.dstack([_cell_pixels(band.clip(-1, 1, out=band), cell), cv2.merge(planes)])
     return seen[: -(-heights.shape[0] // cell), : -(-heights.shape[1] // cell)]

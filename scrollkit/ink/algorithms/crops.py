@@ -36,14 +36,18 @@ def set_aside(shape: tuple[int, ...], rng: np.random.Generator) -> Mask:
     row, column = (np.arange(count) * 8 // count for count in shape)
     return rng.permutation(8)[row, None] == column
 
-# %% ../../../nbs/src/ink/algorithms/crops.ipynb #f99981c6
+# %% ../../../nbs/src/ink/algorithms/crops.ipynb #d8de02ea
+def _offsets(side: int) -> np.ndarray:
+    """For each cell of a crop, its offset (y, x) from the centre."""
+    return np.indices((side, side)).transpose(1, 2, 0) - side // 2
+
+
 def _warp(side: int, rng: np.random.Generator) -> Floats:
-    """For each cell of a crop, its offset (y, x) from the centre in the map."""
-    offsets = np.dstack(np.mgrid[:side, :side]) - side // 2
+    """The offsets turned, zoomed and bent."""
     angle, zoom = rng.uniform(-np.pi / 4, np.pi / 4), np.exp(rng.uniform(-0.3, 0.3))
     turn = zoom * np.array([[np.cos(angle), -np.sin(angle)], [np.sin(angle), np.cos(angle)]])
     bend = cv2.resize(rng.normal(0, side / 30, (4, 4, 2)), (side, side), interpolation=cv2.INTER_CUBIC)
-    return offsets @ turn + bend
+    return _offsets(side) @ turn + bend
 
 
 def _reoriented(square: np.ndarray, flip_y: bool, flip_x: bool, transpose: bool) -> np.ndarray:
@@ -51,7 +55,7 @@ def _reoriented(square: np.ndarray, flip_y: bool, flip_x: bool, transpose: bool)
     flipped = square[:: -1 if flip_y else 1, :: -1 if flip_x else 1]
     return flipped.swapaxes(0, 1) if transpose else flipped
 
-# %% ../../../nbs/src/ink/algorithms/crops.ipynb #4d5812e7
+# %% ../../../nbs/src/ink/algorithms/crops.ipynb #5af6c645
 class Cropper:
     """Draws crops of `side` cells from maps whose cells are `cell` pixels wide. Only `square` pixels are transposed."""
 
@@ -75,7 +79,7 @@ class Cropper:
         inside = np.clip(shifted, np.minimum(half, shape // 2), np.maximum(shape - half, shape // 2))
         if augment and self.rng.random() < _WARPED_SHARE:
             return np.rint(inside + _warp(self.side, self.rng)).astype(int)
-        return inside + np.dstack(np.mgrid[: self.side, : self.side]) - half
+        return inside + _offsets(self.side)
 
     def _crop(self, augment: bool) -> Batch:
         number = int(self.rng.integers(len(self.maps)))

@@ -37,12 +37,15 @@ class Design:
     trials: tuple[Trial, ...]
     notes: tuple[str, ...]
 
-# %% ../../../nbs/src/ink/algorithms/design.ipynb #b307ff86
+# %% ../../../nbs/src/ink/algorithms/design.ipynb #f83145fb
 def _folds(samples: Sequence[Sample], count: int, by_group: bool) -> list[tuple[str, ...]]:
     """The names of each fold's held-out samples."""
     given = {sample.fold for sample in samples}
     if not by_group and None not in given and len(given) == count:
-        return [tuple(sample.name for sample in samples if sample.fold == fold) for fold in sorted(given - {None})]
+        return [
+            tuple(sample.name for sample in samples if sample.fold == fold)
+            for fold in sorted(given, key=lambda fold: fold or 0)
+        ]
     unit_of = {sample.name: sample.group if by_group else sample.name for sample in samples}
     units = np.array(sorted(set(unit_of.values())))
     if len(units) < 2:

@@ -24,7 +24,7 @@ from .resample import at_pixel_size, resized
 from .unet import UNet, predict_tiled
 from ..data.heightmap import Floats, Heightmap, PixelSize, as_pixel_size, describe_pixel
 
-# %% ../../../nbs/src/ink/algorithms/detector.ipynb #0ba4cd4f
+# %% ../../../nbs/src/ink/algorithms/detector.ipynb #058a0084
 COARSEST_RATIO = 1.5
 _KIND, _VERSION = "ink model", 1
 
@@ -42,7 +42,7 @@ class Detector(Summarised):
     simulated: bool
 
     def predict(
-        self, heightmap: Heightmap, *, allow_coarse: bool = False, tile: int = 512, device: str = "auto"
+        self, heightmap: Heightmap, *, allow_coarse: bool = False, tile: int = 384, device: str = "auto"
     ) -> Floats:
         """The probability of ink at each pixel, in the map's shape. Ink is where it exceeds 0.5.
 

@@ -32,11 +32,11 @@ def spread(values: Floats, where: Mask | None = None) -> float:
     median, high = np.quantile(abs(values.take(places)), [0.5, 0.9])
     return float(max(median, high / 10, 1e-20))
 
-# %% ../../../nbs/src/ink/algorithms/levelling.ipynb #67c7123f
+# %% ../../../nbs/src/ink/algorithms/levelling.ipynb #aad08953
 def form(heights: Floats) -> Floats:
     """The quadric that fits the measured heights, at every pixel."""
     places = _places(heights.size)
-    places = places[np.isfinite(heights.take(places))]
+    places = places[np.isfinite(heights.flat[places])]
     if len(places) < 100:
         places = np.flatnonzero(np.isfinite(heights))
     y, x = (np.linspace(-1, 1, count) for count in heights.shape)
@@ -68,10 +68,11 @@ def fill_holes(levelled: Floats, valid: Mask) -> Floats:
         np.copyto(filled, cv2.pyrUp(coarse, dstsize=valid.shape[::-1]), where=~valid)
     return filled
 
-# %% ../../../nbs/src/ink/algorithms/levelling.ipynb #6a084eae
+# %% ../../../nbs/src/ink/algorithms/levelling.ipynb #1ddaeb96
 def finest_band(heights: Floats) -> Floats:
     """What a 3 × 3 blur takes away."""
-    return heights - cv2.GaussianBlur(heights, (3, 3), 0)
+    blurred = cv2.GaussianBlur(heights, (3, 3), 0)
+    return np.subtract(heights, blurred, out=blurred)
 
 
 def clean(heights: Floats) -> tuple[Floats, Mask]:

@@ -43,14 +43,14 @@ RECIPES = {
     ),
 }
 
-# %% ../../../nbs/src/ink/algorithms/training.ipynb #124d298d
+# %% ../../../nbs/src/ink/algorithms/training.ipynb #7a8733c2
 def _cell_size(samples: Sequence[Sample], widest: int) -> int:
     area = outline = 0
     for sample in samples:
         ink, papyrus = sample.mask & sample.labelled, ~sample.mask & sample.labelled
-        area += np.count_nonzero(ink)
+        area += int(ink.sum())
         for a, b in ((ink, papyrus), (papyrus, ink)):
-            outline += np.count_nonzero(a[1:] & b[:-1]) + np.count_nonzero(a[:, 1:] & b[:, :-1])
+            outline += int((a[1:] & b[:-1]).sum() + (a[:, 1:] & b[:, :-1]).sum())
     shortest_side = min(min(sample.mask.shape) for sample in samples)
     stroke_px = min(2 * area / max(1, outline), shortest_side / 4)
     return min(widest, 8 if stroke_px >= 64 else 4 if stroke_px >= 12 else 2 if stroke_px >= 6 else 1)

@@ -17,8 +17,8 @@ from numpy.typing import ArrayLike, NDArray
 from ...core.errors import InputError
 from ...core.summary import Summarised
 
-# %% ../../../nbs/src/ink/data/heightmap.ipynb #b8342e02
-Floats = NDArray[np.floating[Any]]
+# %% ../../../nbs/src/ink/data/heightmap.ipynb #7673107a
+Floats = NDArray[Any]  # float32 or float64; OpenCV's type hints promise no more
 Mask = NDArray[np.bool_]
 PixelSize = tuple[float, float]
 
@@ -39,7 +39,7 @@ def describe_pixel(size: PixelSize) -> str:
     dy, dx = (f"{side:.4g}" for side in size)
     return f"{dx} µm" if dy == dx else f"{dy} µm in y, {dx} µm in x"
 
-# %% ../../../nbs/src/ink/data/heightmap.ipynb #cadd4cca
+# %% ../../../nbs/src/ink/data/heightmap.ipynb #863130e9
 @dataclass(frozen=True, init=False, repr=False, eq=False)
 class Heightmap(Summarised):
     """Heights `[y, x]` in µm, with NaN where nothing was measured, and the pixel size (dy, dx) in µm.
@@ -47,13 +47,15 @@ class Heightmap(Summarised):
     `note` holds what a reader of results should know, such as a unit that was assumed.
     """
 
-    heights: NDArray[np.float64]
+    heights: Floats
     pixel_size: PixelSize
     note: str
     simulated: bool
 
     def __init__(self, heights: ArrayLike, pixel_size: ArrayLike, note: str = "", simulated: bool = False) -> None:
-        values = np.ma.filled(np.ma.asarray(heights, np.float64), np.nan)
+        if isinstance(heights, np.ma.MaskedArray):
+            heights = heights.astype(float).filled(np.nan)
+        values = np.asarray(heights, np.float64)
         if values.ndim != 2 or min(values.shape) < 2:
             raise InputError(f"A heightmap has at least 2 rows and 2 columns, not the shape {values.shape}.")
         if (endless := np.isinf(values)).any():
@@ -84,7 +86,7 @@ class Heightmap(Summarised):
         }
         return {name: fact for name, fact in facts.items() if fact}
 
-# %% ../../../nbs/src/ink/data/heightmap.ipynb #49a40b8e
+# %% ../../../nbs/src/ink/data/heightmap.ipynb #df7c268e
 @dataclass(frozen=True, repr=False, eq=False)
 class Sample(Summarised):
     """A heightmap with its ink `mask`. The `group` is the papyrus that it comes from.
@@ -98,7 +100,7 @@ class Sample(Summarised):
     heightmap: Heightmap
     mask: Mask
     known: Mask | None = None
-    photo: NDArray[np.uint8] | None = None
+    photo: NDArray[Any] | None = None
     fold: int | None = None
 
     def __post_init__(self) -> None:

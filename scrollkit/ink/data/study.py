@@ -31,7 +31,7 @@ EXPERIMENTS = {
 }
 BY_FACTOR = ("matched", "native_model", "binned", "roughness")
 
-# %% ../../../nbs/src/ink/data/study.ipynb #cb0ec6c6
+# %% ../../../nbs/src/ink/data/study.ipynb #bd015eac
 @dataclass(frozen=True)
 class Answer:
     """The coarsest tested pixel size in µm down to which the median Dice stays above `threshold`, with a 95% interval.
@@ -52,10 +52,11 @@ class Answer:
             verdict = f"The median Dice isn't above {self.threshold:.2f} even at {self.fails_at:.3g} µm ({interval})."
         else:
             after = f"It fails at {self.fails_at:.3g} µm." if self.fails_at else "No coarser size was tested."
-            verdict = f"The median Dice stays above {self.threshold:.2f} up to pixels of {self.pixel_um:.3g} µm ({interval}). {after}"
+            reach = f"up to pixels of {self.pixel_um:.3g} µm ({interval})"
+            verdict = f"The median Dice stays above {self.threshold:.2f} {reach}. {after}"
         return f"{verdict} Calling everything ink scores {self.all_ink_dice:.2f}."
 
-# %% ../../../nbs/src/ink/data/study.ipynb #eef63e9e
+# %% ../../../nbs/src/ink/data/study.ipynb #3317c96c
 @dataclass(frozen=True, repr=False, eq=False)
 class Study(Summarised):
     """All `scores`, the `answer`, the `settings`, and `notes` on what was left out.
@@ -87,8 +88,9 @@ class Study(Summarised):
 
     def summary(self) -> dict[str, str]:
         dice, simulated = self.dice(), "simulated " * bool(self.settings.get("simulated"))
+        groups = self.scores["group"].nunique()
         return {
-            "maps": f"{len(dice)} {simulated}maps in {self.scores['group'].nunique()} groups",
+            "maps": f"{len(dice)} {simulated}maps in {groups} group{'s' * (groups > 1)}",
             "median Dice": ", ".join(f"{median:.2f} at {size:.3g} µm" for size, median in dice.median().items()),
             "answer": str(self.answer),
             **{f"note {number}": note for number, note in enumerate(self.notes, 1)},

@@ -99,7 +99,7 @@ def read_x3p_scan(path: AnyPath) -> Scan:
         pixel_size = float(archive.text("CY/Increment")) * 1e6, float(archive.text("CX/Increment")) * 1e6
         return Scan(metres.reshape(rows, columns), pixel_size, value_um=1e6)
 
-# %% ../../../nbs/src/ink/formats/instruments.ipynb #3f503959
+# %% ../../../nbs/src/ink/formats/instruments.ipynb #3049bd7b
 def read_instrument_scan(path: AnyPath) -> Scan:
     """Read the default channel of any file that SurfaceTopography knows."""
     library = import_extra("SurfaceTopography", "instruments", f"Reading {path}")
@@ -116,5 +116,4 @@ def read_instrument_scan(path: AnyPath) -> Scan:
         if surface.unit and unit is None:
             raise InputError(f"{path} holds values in {surface.unit}, which isn't a length. Export the height channel.")
         dx, dy = (float(side) * (unit or 1) for side in surface.pixel_size)
-        heights = np.ma.filled(surface.heights().astype(float), np.nan).T
-        return Scan(np.ascontiguousarray(heights), (dy, dx) if has_size and unit else None, unit)
+        return Scan(surface.heights().T.copy(), (dy, dx) if has_size and unit else None, unit)

@@ -21,7 +21,7 @@ from ...core.images import check_pixels, read_image, to_grey
 from ..data.heightmap import Mask
 from .arrays import TIFF_FAULTS
 
-# %% ../../../nbs/src/ink/formats/labels.ipynb #8106b7e4
+# %% ../../../nbs/src/ink/formats/labels.ipynb #4b20aafc
 _MOST_CLASSES = 8
 
 
@@ -41,7 +41,7 @@ def _paint(pixels: NDArray[Any]) -> NDArray[Any]:
 
 
 def read_mask(path: AnyPath) -> Mask:
-    """Read a mask. A soft edge is cut at half its strength. Where the values are small class numbers, all but 0 count."""
+    """Read a mask. A soft edge is cut at half its strength. Among small class numbers, all but 0 count."""
     paint = _paint(read_image(path))
     most = paint.max()
     return paint > (0 if most <= _MOST_CLASSES and paint.dtype.kind != "f" else most / 2)

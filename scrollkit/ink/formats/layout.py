@@ -47,7 +47,7 @@ def _role(path: Path) -> tuple[str, str]:
     name, _, role = _plain(path.stem).rpartition("_")
     return (name, role.lower()) if role.lower() in _ROLES and path.suffix.lower() in IMAGE_SUFFIXES else ("", "")
 
-# %% ../../../nbs/src/ink/formats/layout.ipynb #7c67d413
+# %% ../../../nbs/src/ink/formats/layout.ipynb #7854a617
 def _in_one_folder(paths: list[Path], group: str) -> list[SampleFiles]:
     stems = {_plain(path.stem) for path in paths}
     maps: dict[str, list[Path]] = defaultdict(list)
@@ -93,8 +93,8 @@ def find_samples(folder: AnyPath) -> list[SampleFiles]:
         folders[:] = [path.name for path in _listed(Path(parent), folders)]
         by_folder[Path(parent)] = _listed(Path(parent), names)
     found = []
-    for parent, paths in by_folder.items():
-        group = parent.relative_to(root).as_posix().removeprefix("data/")
+    for subfolder, paths in by_folder.items():
+        group = subfolder.relative_to(root).as_posix().removeprefix("data/")
         found += _in_one_folder(paths, _plain(root.resolve().name if group == "." else group))
     labelled = [files.name for files in found if "label" in files.companions] or [files.name for files in found]
     if len(set(labelled)) == len(labelled):

@@ -58,10 +58,10 @@ def _value_um(header: str) -> float | None:
         return float(match[1].replace(",", ".")) * 1e6
     return _stated_unit(header, _HEIGHT)
 
-# %% ../../../nbs/src/ink/formats/text.ipynb #b61f1413
+# %% ../../../nbs/src/ink/formats/text.ipynb #02f38c76
 def _even_step(positions: Floats, tolerance: float = 0.3) -> float | None:
     """The step between positions that are evenly spaced, up to their rounding."""
-    if len(positions) < 2:
+    if len(positions) < 2 or not np.isfinite(positions).all():
         return None
     step = (positions[-1] - positions[0]) / (len(positions) - 1)
     even = abs(positions - positions[0] - step * np.arange(len(positions))) < tolerance * abs(step)
@@ -76,16 +76,19 @@ def _is_axis(edge: Floats, beside: Floats) -> bool:
 
 
 def _matrix(path: AnyPath, values: Floats, header: str) -> Scan:
-    if min(values.shape) < 3:
+    # A measured row has its position, so a row without anything is a spreadsheet's empty one.
+    rows = values[~np.isnan(values).all(axis=1)] if np.isnan(values[1:, 0]).any() else values
+    if min(rows.shape) < 3:
         return Scan(values, _stated_pixel(header, values.shape), _value_um(header))
-    x, y = values[0, 1:], values[1:, 0]
+    x, y = rows[0, 1:], rows[1:, 0]
     dx, dy = _even_step(x), _even_step(y)
-    has_x, has_y = _is_axis(x, values[1, 1:]), _is_axis(y, values[1:, 1])
-    if dx and dy and (np.isnan(values[0, 0]) or has_x or has_y):
+    has_x, has_y = _is_axis(x, rows[1, 1:]), _is_axis(y, rows[1:, 1])
+    if dx and dy and (np.isnan(rows[0, 0]) or has_x or has_y):
         x_um = _stated_unit(header, "xy?|x, ?y")
         y_um, note = _stated_unit(header, "y") or x_um, "" if x_um else "positions taken as µm"
-        return Scan(values[1:, 1:], (abs(dy) * (y_um or 1), abs(dx) * (x_um or 1)), _value_um(header), note)
-    if np.isnan(values[0, 0]) and min(len(x), len(y)) > 5 and (np.diff(x) > 0).all() and (np.diff(y) > 0).all():
+        return Scan(rows[1:, 1:], (abs(dy) * (y_um or 1), abs(dx) * (x_um or 1)), _value_um(header), note)
+    both_rise = min(len(x), len(y)) > 5 and (np.diff(x) > 0).all() and (np.diff(y) > 0).all()
+    if np.isnan(rows[0, 0]) and (has_x or has_y or both_rise):
         raise InputError(f"{path}: the positions aren't evenly spaced. Is a row missing, or are they rounded too far?")
     heights = values[int(has_x) :, int(has_y) :]
     note = "a row or column of positions was left out" if has_x or has_y else ""

@@ -86,7 +86,7 @@ def _grid(rows: list[list[tuple[str, Any]]], maps: Sequence[Heightmap], title: s
         figure.update_annotations(font_size=14), title, note=note, height=130 + _ROW_PX * len(rows), margin_t=100
     )
 
-# %% ../../../nbs/src/ink/plots/maps.ipynb #8103e23e
+# %% ../../../nbs/src/ink/plots/maps.ipynb #61ad98ce
 def plot_relief(maps: Shown | Sequence[Shown], *, levelled: bool = True) -> go.Figure:
     """A row for each heightmap or sample: the relief in 3D, its contours, and the photograph or else the label.
 
@@ -117,7 +117,7 @@ def plot_relief(maps: Shown | Sequence[Shown], *, levelled: bool = True) -> go.F
     axis = {"title": {"text": ""}, "nticks": 4, "tickfont": {"size": 10}, "showbackground": False}
     for scene, (heightmap, _) in zip(figure.select_scenes(), smalls, strict=True):
         depth, width = (extent := np.multiply(heightmap.shape, heightmap.pixel_size)) / extent.max()
-        scene.update(xaxis=axis, yaxis=axis | {"autorange": "reversed"}, zaxis=axis)
+        scene.update(xaxis=axis, yaxis=axis | {"autorange": "reversed"}, zaxis=axis | {"showticklabels": False})
         scene.update(aspectratio={"x": width, "y": depth, "z": 0.2}, camera_eye={"x": 0.25, "y": -1.25, "z": 1.35})
     return figure
 
