@@ -170,7 +170,8 @@ def test_page_reading_order_and_the_preferred_reading(folder):
         readings = (
             f'<TextEquiv index="2"><Unicode>no</Unicode></TextEquiv><TextEquiv index="1"><Unicode>{name}</Unicode>'
         )
-        return f'<TextLine custom="readingOrder {{index:{index};}}"><Coords points="0,0 9,9"/>{readings}</TextEquiv></TextLine>'
+        start = f'<TextLine custom="readingOrder {{index:{index};}}">'
+        return f'{start}<Coords points="0,0 9,9"/>{readings}</TextEquiv></TextLine>'
 
     order = '<RegionRefIndexed index="1" regionRef="r1"/><RegionRefIndexed index="0" regionRef="r2"/>'
     regions = (

@@ -34,7 +34,7 @@ def knn_graph(neighbours: Indices, similarities: Weights, k: int = 4) -> sparse.
     chosen = sparse.csr_array((weights, (word, neighbours[word, rank])), shape=(len(neighbours),) * 2)
     return sparse.csr_array((chosen + chosen.T) / 2)
 
-# %% ../../../nbs/src/words/algorithms/clustering.ipynb #9e2f049c
+# %% ../../../nbs/src/words/algorithms/clustering.ipynb #5b637145
 def _between(edges: sparse.coo_array, group: Indices) -> sparse.coo_array:
     """The total weight between each two groups, once."""
     first, second = group[edges.row], group[edges.col]
@@ -44,7 +44,7 @@ def _between(edges: sparse.coo_array, group: Indices) -> sparse.coo_array:
 
 
 def _joins(graph: sparse.csr_array, labels: Indices, power: float, weakest: float = 0) -> Indices:
-    """The joins, strongest first, that grow from the groups in `labels`. Each is a row with a label from either side."""
+    """The joins, strongest first, that grow from the groups in `labels`. A row has a label from either side."""
     edges, sizes = _between(graph.tocoo() / 2, labels), np.bincount(labels).astype(float)
     member, ceiling = np.arange(len(sizes)), np.full(len(sizes), np.inf)
     joins, strengths, rng = [np.zeros((0, 2), int)], [np.zeros(0)], np.random.default_rng(0)
@@ -76,12 +76,13 @@ def _joined(labels: Indices, joins: Indices) -> Indices:
     links = sparse.coo_array((np.ones(len(joins)), tuple(joins.T)), shape=(labels.max() + 1,) * 2)
     return np.asarray(connected_components(links, directed=False)[1][labels])
 
-# %% ../../../nbs/src/words/algorithms/clustering.ipynb #bc56e682
+# %% ../../../nbs/src/words/algorithms/clustering.ipynb #0356b08c
 WEAKEST_BOND = 0.15  # Tuned on Washington's letters and Peraire's diary.
 
 
 def _cut(neighbours: Indices, similarities: Weights, clusters: int | None, k: int) -> Indices:
-    labels, ranks = np.arange(len(neighbours)), np.arange(1, neighbours.shape[1] + 1)
+    labels: Indices = np.arange(len(neighbours))
+    ranks = np.arange(1, neighbours.shape[1] + 1)
     standing = np.searchsorted(np.sort(similarities[:, 0]), similarities, side="right") / len(labels)
     joins = _joins(knn_graph(neighbours, standing / np.sqrt(ranks), 2 * k), labels, 0.5, WEAKEST_BOND)
     if clusters is None:

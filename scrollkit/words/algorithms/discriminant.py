@@ -18,7 +18,7 @@ from ...core.errors import InputError
 from .shape_matching import ShapeDistances, pair_distances
 from .shapes import Shapes
 
-# %% ../../../nbs/src/words/algorithms/discriminant.ipynb #568319d6
+# %% ../../../nbs/src/words/algorithms/discriminant.ipynb #8358e77e
 DISTANCES = list(ShapeDistances._fields)
 
 
@@ -29,7 +29,7 @@ def log_distances(distances: ArrayLike | pd.DataFrame) -> NDArray[np.float64]:
 
 @dataclass(frozen=True)
 class Discriminant:
-    """Weights for the three log distances, the `D` at which a pair is as likely alike as not, and how fast that turns."""
+    """Weights for the three log distances, and the midpoint and width of the curve from `D` to a probability."""
 
     weights: tuple[float, float, float]
     midpoint: float

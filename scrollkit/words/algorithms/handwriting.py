@@ -21,16 +21,16 @@ from .cursive import draw_cursive
 from ..data.manuscript import BOX, Box, Manuscript
 from ..data.page import Page
 
-# %% ../../../nbs/src/words/algorithms/handwriting.ipynb #9616e09e
+# %% ../../../nbs/src/words/algorithms/handwriting.ipynb #3c0d41e7
 VOCABULARIES = {
     "latin": """et in est deus terra quod lux aqua dies non ad caelum cum ut super vidit dixit fiat erat bonum sunt nox
         verbum sub vita factum mare herba lumen anima homo ab qui sed omnia semen genus stella tempus annus fructus
         lignum mane vesper signum piscis imago opus hortus flumen aurum nomen liber manus corpus ignis ventus umbra
         gloria pax via domus rex urbs""",
-    "greek": """και ο εν το λογος θεος ην του φως δε ουκ ζωη προς αρχη παντα κοσμος δια εις ουτος ημερα γη υδωρ ψυχη ονομα
-        αληθεια χαρις δοξα φυσις ηδονη σοφια αρετη βιος χρονος πολις νομος εργον φιλος οδος πυρ ηλιος νυξ θαλασσα
-        μουσα τεχνη σωμα νους μετα περι κατα γαρ μεν τις αλλα ουν φωνη βιβλος οικος ανηρ γυνη παις δικη τυχη ελπις
-        τελος""",
+    "greek": """και ο εν το λογος θεος ην του φως δε ουκ ζωη προς αρχη παντα κοσμος δια εις ουτος ημερα γη υδωρ ψυχη
+        ονομα αληθεια χαρις δοξα φυσις ηδονη σοφια αρετη βιος χρονος πολις νομος εργον φιλος οδος πυρ ηλιος νυξ
+        θαλασσα μουσα τεχνη σωμα νους μετα περι κατα γαρ μεν τις αλλα ουν φωνη βιβλος οικος ανηρ γυνη παις δικη
+        τυχη ελπις τελος""",
 }
 PAGE_WIDTH_PX, LINE_PITCH_PX, MARGIN_PX = 1000, 64, 70
 _DRAWN_PX = 128  # A word is drawn this high, twice its final size, and shrinking it softens its edges.

@@ -45,7 +45,7 @@ def darkness(image: Grey, window_px: float) -> Grey:
     allowance[cv2.erode(np.ascontiguousarray(paper[::4, ::4]), np.ones((side, side))) < brightest // 4] = 255
     return np.asarray(cv2.subtract(dark, cv2.resize(allowance, dark.shape[::-1]) * (paper < brightest * 9 // 20)))
 
-# %% ../../../nbs/src/words/algorithms/page_ink.ipynb #0a793f8d
+# %% ../../../nbs/src/words/algorithms/page_ink.ipynb #bedfcb71
 def bold_level(dark: Grey) -> float:
     """The darkness that best parts ink from paper."""
     return max(FAINTEST_INK, cv2.threshold(dark, 0, 255, cv2.THRESH_OTSU)[0])
@@ -57,7 +57,7 @@ def find_ink(dark: Grey) -> Mask:
     count, labels = cv2.connectedComponents((dark > grain + HAIRLINE * max(bold - grain, grain)).astype(np.uint8))
     is_ink = np.bincount(labels[dark > 1.1 * bold], minlength=count) > 0
     is_ink[0] = False
-    return np.asarray(is_ink[labels])
+    return np.take(is_ink, np.asarray(labels, np.int32))
 
 # %% ../../../nbs/src/words/algorithms/page_ink.ipynb #3a08511c
 def _turned(dark: Grey, degrees: float) -> tuple[Grey, NDArray[np.float64]]:
@@ -130,7 +130,7 @@ def measure_writing(image: Grey) -> tuple[float, float] | None:
     pitch_in_heights = min((_period(profile) or 20) / 8, 4.5)
     return pitch_in_heights * height / factor, rough_tilt + tilt
 
-# %% ../../../nbs/src/words/algorithms/page_ink.ipynb #e262d4cd
+# %% ../../../nbs/src/words/algorithms/page_ink.ipynb #506bf61b
 @dataclass(frozen=True)
 class LevelInk:
     """Writing at `PITCH` pixels a line, the dark rules taken out of it, and the 2 × 3 map back to the page's pixels."""
@@ -144,7 +144,7 @@ def level_ink(image: Grey, pitch_px: float, tilt_degrees: float, inside: Mask | 
     """Scale and turn an image, and find its ink, or only the ink `inside` a mask."""
     dark = darkness(rescale(image, min(PITCH / pitch_px, np.sqrt(2e7 / image.size))), 0.35 * PITCH)
     if inside is not None:
-        dark *= cv2.resize(inside.astype(np.uint8), dark.shape[::-1])
+        dark *= cv2.resize(inside.astype(np.uint8), dark.shape[::-1]) > 0
     level, back = _turned(dark, tilt_degrees)
     rules = _rules(level)
     level = np.asarray(cv2.subtract(level, rules))

@@ -32,7 +32,7 @@ from scrollkit.words.algorithms.shapes import (
 )
 from .spline import Spline, fit_spline
 
-# %% ../../../nbs/src/words/algorithms/shape_matching.ipynb #00f5467f
+# %% ../../../nbs/src/words/algorithms/shape_matching.ipynb #abda92dc
 @njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
 def _add_shared(first: NDArray[np.uint16], second_by_bin: Floats, shared: Floats) -> None:
     for row in range(len(first)):
@@ -50,7 +50,7 @@ def chi_squared(first: NDArray[np.uint16], second: NDArray[np.uint16]) -> Floats
     padded[:, :count] = second.T
     shared = np.zeros((count, padded.shape[1]), np.float32)
     _add_shared(first, padded, shared)
-    return 1 - shared[:, :count] / np.float32((count - 1) / 2)
+    return np.asarray(1 - shared[:, :count] / ((count - 1) / 2), np.float32)
 
 # %% ../../../nbs/src/words/algorithms/shape_matching.ipynb #853cbf98
 _COARSE = (10, 5)

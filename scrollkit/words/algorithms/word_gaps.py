@@ -6,7 +6,7 @@
 __all__ = ['SMALLEST_LETTER', 'SMALLEST_WORD', 'USUAL_THRESHOLD', 'WIDEST_GAP', 'TALL_START', 'LONG_SIDES', 'find_slant', 'Gaps',
            'find_gaps', 'gap_threshold', 'letter_widths', 'cuts_for_text', 'words_between']
 
-# %% ../../../nbs/src/words/algorithms/word_gaps.ipynb #d9d2b1d9
+# %% ../../../nbs/src/words/algorithms/word_gaps.ipynb #cb6d5335
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -15,7 +15,7 @@ import numpy as np
 from scipy import ndimage
 
 from .line_finding import InkLine, Real, Whole
-from .page_ink import PITCH
+from .page_ink import PITCH, Mask
 
 # %% ../../../nbs/src/words/algorithms/word_gaps.ipynb #6174e96a
 # In pitches, or squares of one. Tuned on eight pages of Washington's letters and two of Peraire's diary.
@@ -36,14 +36,14 @@ def find_slant(lines: Sequence[InkLine]) -> float:
 
     return float(max(np.arange(-0.5, 1.45, 0.1), key=piling))
 
-# %% ../../../nbs/src/words/algorithms/word_gaps.ipynb #9111c310
+# %% ../../../nbs/src/words/algorithms/word_gaps.ipynb #9ad366d8
 @dataclass(frozen=True)
 class Gaps:
     """A line stood upright: each pixel's place `along` it, and its spaces' places, and their scores in pitches."""
 
     line: InkLine
     along: Real
-    is_letter: Whole
+    is_letter: Mask
     places: Real
     scores: Real
 

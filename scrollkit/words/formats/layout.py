@@ -6,11 +6,12 @@
 __all__ = ['Element', 'Points', 'MOST_LAYOUT_BYTES', 'Span', 'Line', 'Layout', 'rectangle', 'check_layout_size', 'parse_xml',
            'inherited', 'in_reading_order', 'xml_id', 'is_our_id', 'manuscript_id']
 
-# %% ../../../nbs/src/words/formats/layout.ipynb #ba8650b9
+# %% ../../../nbs/src/words/formats/layout.ipynb #1051b7ad
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TypeAlias
 
 import numpy as np
 from lxml import etree
@@ -19,8 +20,8 @@ from numpy.typing import NDArray
 from ...core.errors import InputError, reading
 from ...core.files import AnyPath
 
-# %% ../../../nbs/src/words/formats/layout.ipynb #17d65d0a
-Element = etree._Element
+# %% ../../../nbs/src/words/formats/layout.ipynb #f2952390
+Element: TypeAlias = etree._Element
 Points = NDArray[np.float64]
 MOST_LAYOUT_BYTES = 100_000_000
 

@@ -5,10 +5,9 @@
 # %% auto #0
 __all__ = ['PAGE_SUFFIXES', 'IMAGE_FOLDERS', 'visible', 'folded', 'stem_of', 'ImageFinder', 'missing_image', 'relative_name']
 
-# %% ../../../nbs/src/words/formats/page_files.ipynb #0d70e4ca
+# %% ../../../nbs/src/words/formats/page_files.ipynb #70963344
 import os
 import unicodedata
-from collections import defaultdict
 from pathlib import Path, PureWindowsPath
 
 from ...core.errors import InputError, reading
@@ -40,7 +39,7 @@ def stem_of(name: str) -> str:
     path = PureWindowsPath(name)
     return path.stem if path.suffix.lower() in (*PAGE_SUFFIXES, ".jp2") else path.name
 
-# %% ../../../nbs/src/words/formats/page_files.ipynb #b823f68e
+# %% ../../../nbs/src/words/formats/page_files.ipynb #a4115f8d
 class ImageFinder:
     """Looks for images near the files that name them. Each folder is listed once, however many pages there are."""
 
@@ -49,10 +48,10 @@ class ImageFinder:
 
     def _images_in(self, folder: Path) -> dict[str, list[Path]]:
         if folder not in self._listings:
-            self._listings[folder] = listing = defaultdict(list)
+            self._listings[folder] = {}
             for path in visible(folder) if os.access(folder, os.R_OK) and folder.is_dir() else []:
                 if path.suffix.lower() in PAGE_SUFFIXES:
-                    listing[folded(path.stem)].append(path)
+                    self._listings[folder].setdefault(folded(path.stem), []).append(path)
         return self._listings[folder]
 
     def find(self, folder: Path, declared: str, *other_stems: str) -> Path | None:

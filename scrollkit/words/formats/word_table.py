@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['read_word_table', 'write_word_table', 'write_manuscript']
 
-# %% ../../../nbs/src/words/formats/word_table.ipynb #b4091579
+# %% ../../../nbs/src/words/formats/word_table.ipynb #add3f860
 import csv
 from dataclasses import replace
 from functools import cache
@@ -19,17 +19,13 @@ from PIL import Image
 from ...core.errors import InputError
 from ...core.files import AnyPath, atomic_write
 from ...core.tables import Table, read_table, write_table
-from ..data.manuscript import BOX, Manuscript, parse_points
+from ..data.manuscript import BOX, Manuscript
 from ..data.page import Page, pages_in
 from .page_files import ImageFinder, missing_image, relative_name
 
-# %% ../../../nbs/src/words/formats/word_table.ipynb #c22287fd
-def _is_outline(text: str) -> bool:
-    try:
-        parse_points(text)
-    except ValueError:
-        return False
-    return True
+# %% ../../../nbs/src/words/formats/word_table.ipynb #98dcae23
+_NUMBER = r"-?\d{1,7}(?:\.\d+)?"
+_OUTLINE = rf"(?:{_NUMBER}[ ,]+{_NUMBER}(?:[ ,]+|$))*"
 
 
 def _read_rows(table: Table) -> pd.DataFrame:
@@ -43,7 +39,7 @@ def _read_rows(table: Table) -> pd.DataFrame:
     for start, end in (("x0", "x1"), ("y0", "y1")):
         table.refuse(end, rows[end] < rows[start], f"which is less than {start}. Give the far corner, not the size")
     if "polygon" in table:
-        table.refuse("polygon", ~rows.polygon.map(_is_outline).astype(bool), "but it must look like 10,20 30,20 30,40")
+        table.refuse("polygon", ~rows.polygon.str.fullmatch(_OUTLINE), "but it must look like 10,20 30,20 30,40")
     if "line" in table:
         # People number the lines of each page from 1.
         is_reused = (rows.groupby("line").page.transform("nunique") > 1) & (rows.line != "")

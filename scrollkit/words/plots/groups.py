@@ -18,7 +18,7 @@ from ..algorithms.discriminant import DEFAULT_DISCRIMINANT, DISTANCES, Discrimin
 from ..data.manuscript import Manuscript
 from .pictures import picture_uri, strokes
 
-# %% ../../../nbs/src/words/plots/groups.ipynb #37e3a5d0
+# %% ../../../nbs/src/words/plots/groups.ipynb #c19e23b0
 MOST_DOTS = 1500
 
 
@@ -39,8 +39,8 @@ def plot_fisher_plane(pairs: pd.DataFrame, discriminant: Discriminant = DEFAULT_
     corners[:, solved] += (discriminant.midpoint - corners @ weights) / weights[solved]
     x, y, z = corners.T.tolist()
     figure.add_mesh3d(x=x, y=y, z=z, i=[0, 0], j=[1, 2], k=[2, 3], color=GREY, opacity=0.35, hoverinfo="skip")
-    scene = {f"{axis}axis": {"title": {"text": f"log {name}"}} for axis, name in zip("xyz", DISTANCES, strict=True)}
-    scene |= {"aspectmode": "cube", "camera": {"eye": {"x": 1.0, "y": -1.8, "z": 0.15}}}
+    titles = {f"{axis}axis": {"title": {"text": f"log {name}"}} for axis, name in zip("xyz", DISTANCES, strict=True)}
+    scene = {**titles, "aspectmode": "cube", "camera": {"eye": {"x": 1.0, "y": -1.8, "z": 0.15}}}
     formula = " ".join(f"{weight:+.2f} log {name}" for weight, name in zip(weights, DISTANCES, strict=True))
     formula = formula.replace(" +", " + ").replace(" -", " − ")
     notes = ["Simulated handwriting."] if pairs.attrs.get("simulated") else []

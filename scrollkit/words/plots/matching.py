@@ -138,7 +138,7 @@ def plot_warp(source: Grey, target: Grey, *, settings: ShapeSettings = DEFAULT_S
     sliders = [{"steps": steps, "x": 0.08, "len": 0.9, "currentvalue": {"visible": False}, "pad": {"t": 10}}]
     return themed(figure, title, note=note, showlegend=False, sliders=sliders, updatemenus=[buttons])
 
-# %% ../../../nbs/src/words/plots/matching.ipynb #2b4a589b
+# %% ../../../nbs/src/words/plots/matching.ipynb #acc85f44
 def plot_difference(
     source: Grey, target: Grey, *, settings: ShapeSettings = DEFAULT_SETTINGS, note: str = ""
 ) -> go.Figure:
@@ -146,10 +146,8 @@ def plot_difference(
     match, ink = match_words(source, target, settings=settings), own_ink(source)
     centre, unit = match.source.frame
     points = (np.indices(ink.shape, np.float32)[::-1].reshape(2, -1).T - centre) / unit
-    before, after = (
-        cv2.remap(own_ink(target), *match.target.to_pixels(places).T.reshape(2, *ink.shape), cv2.INTER_LINEAR)
-        for places in (points, match.spline(points))
-    )
+    maps = [match.target.to_pixels(places).T.reshape(2, *ink.shape) for places in (points, match.spline(points))]
+    before, after = (cv2.remap(own_ink(target), x, y, cv2.INTER_LINEAR) for x, y in maps)
     titles = ["Source", "Target, at the same size", "Target, warped", "", "Difference before", "Difference after"]
     figure = make_subplots(2, 3, subplot_titles=titles, horizontal_spacing=0.03, vertical_spacing=0.12)
     pictures = {(1, 1): ink, (1, 2): before, (1, 3): after, (2, 2): abs(before - ink), (2, 3): abs(after - ink)}

@@ -49,11 +49,11 @@ def strokes(paths: Iterable[ArrayLike], colour: str, *, width: float = 1, **opti
     line = {"color": colour, "width": width}
     return go.Scatter(x=x.tolist(), y=y.tolist(), mode="lines", line=line, hoverinfo="skip", **options)
 
-# %% ../../../nbs/src/words/plots/pictures.ipynb #61a14131
+# %% ../../../nbs/src/words/plots/pictures.ipynb #6766eeaf
 def plot_page(manuscript: Manuscript, page: str | None = None) -> go.Figure:
     """The page of this name, or the first, with a box around each word. Hovering shows its id and text."""
     sheet = manuscript.pages[0] if page is None else manuscript.page(page)
-    words = [manuscript.words[row] for row in np.flatnonzero(manuscript.table.page == sheet.name)]
+    words = [manuscript.words[row] for row in np.flatnonzero(manuscript.table.page == sheet.name).tolist()]
     boxes = np.reshape([word.box for word in words], (-1, 4)) - 0.5
     rings = boxes[:, [[0, 1], [2, 1], [2, 3], [0, 3], [0, 1]]]
     x, y = ((boxes[:, :2] + boxes[:, 2:]) / 2).T

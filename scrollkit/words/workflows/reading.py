@@ -125,7 +125,7 @@ def segment(pages: Iterable[Page], *, rtl: bool = False, workers: int | None = N
     sheets = [(replace(page, layout=None), None) for page in pages]
     return _gather(sheets, crops=False, rtl=rtl, workers=workers)
 
-# %% ../../../nbs/src/words/workflows/reading.ipynb #e14a60bd
+# %% ../../../nbs/src/words/workflows/reading.ipynb #d116263f
 def read_manuscript(
     path: AnyPath,
     *,
@@ -157,7 +157,7 @@ def read_manuscript(
         sheets = _layout_sheets([path], need_images) if path.suffix.lower() in LAYOUT_SUFFIXES else []
     if not sheets:
         raise InputError(
-            f"{path} holds no manuscript. Give PAGE, ALTO or hOCR files, a words.csv, JPEG, PNG or TIFF images, or a PDF."
+            f"{path} holds no manuscript. Give PAGE, ALTO, hOCR, a words.csv, JPEG, PNG or TIFF images, or a PDF."
         )
     crops = path.is_dir() and _look_like_crops(sheets) if crops is None else crops
     return _gather(sheets, crops=crops, rtl=rtl, workers=workers)

@@ -69,7 +69,7 @@ def _to_cut(page: Page, line: Line, span: Span, rtl: bool) -> KnownLine:
         outline = rectangle(*box_around(outline)) if len(outline) else rectangle(0, 0, *page.size)
     return KnownLine(outline.clip(0, page.size), span.text.split(), rtl, baseline)
 
-# %% ../../../nbs/src/words/workflows/segmenting.ipynb #a4e0858f
+# %% ../../../nbs/src/words/workflows/segmenting.ipynb #aab7fbf2
 def _unique(names: list[str]) -> Iterator[str]:
     """The names, with a number behind each repeat."""
     seen: Counter[str] = Counter()
@@ -84,7 +84,8 @@ def words_in_layout(page: Page, layout: Layout, *, rtl: bool = False) -> list[Ro
     number_of = {element: number for number, element in enumerate(elements)}
     rtl = rtl or is_right_to_left(" ".join(line.text for line in layout.lines))
     names = _unique([manuscript_id(page.name, line.id or f"line{place}") for place, line in enumerate(layout.lines, 1)])
-    parts, to_cut = [], []
+    parts: list[tuple[Span, str, Row]] = []
+    to_cut = []
     for line, name in zip(layout.lines, names, strict=True):
         text = line.text or "".join(word.text for word in line.words)
         implied = is_right_to_left(text) if any(map(str.isalpha, text)) else rtl
@@ -101,7 +102,7 @@ def words_in_layout(page: Page, layout: Layout, *, rtl: bool = False) -> list[Ro
             if must_cut:
                 to_cut.append(_to_cut(page, line, span, bool(facts["rtl"])))
     cuts = iter(cut_lines(page.image() if to_cut and page.source is not None else None, to_cut))
-    rows = []
+    rows: list[Row] = []
     for span, name, facts in parts:
         if not facts["cut"]:
             rows.append(_place(page, span.outline * page.layout_scale) | facts | {"id": name, "text": span.text})
