@@ -66,7 +66,7 @@ def components_by_size(source: Integers, target: Integers, num_nodes: int) -> In
     found = connected_components(link_matrix(source, target, num_nodes), directed=False)[1]
     return np.argsort(np.argsort(-np.bincount(found), kind="stable"))[found]
 
-# %% ../../../nbs/src/winding/algorithms/claims.ipynb #e47ed971
+# %% ../../../nbs/src/winding/algorithms/claims.ipynb #c7bc669e
 @dataclass(frozen=True, eq=False)
 class Claims:
     """Edges that each claim `turn[target] - turn[source] == turns`. None joins a patch to itself.
@@ -103,6 +103,11 @@ class Claims:
             smoothed = self._neighbour_means @ smoothed
         return smoothed
 
+    def part(self, edges: Integers | Flags, number: Integers, count: int | None = None) -> "Claims":
+        """Some of the claims, with each node given a new `number`, of which there are `count`."""
+        kept = (column[edges] for column in (self.turns, self.reach, self.certainty, self.same_block))
+        return Claims(count or int(number.max()) + 1, number[self.source[edges]], number[self.target[edges]], *kept)
+
     def errors(self, turn: Integers) -> Integers:
         """By how many turns this answer exceeds each claim."""
         return turn[self.target] - turn[self.source] - self.turns
@@ -138,7 +143,7 @@ def canonical_order(graph: PatchGraph) -> Integers:
     links = link_matrix(rank[source], rank[target], graph.num_nodes)
     return order[reverse_cuthill_mckee(links + links.T, symmetric_mode=True)]
 
-# %% ../../../nbs/src/winding/algorithms/claims.ipynb #75924b91
+# %% ../../../nbs/src/winding/algorithms/claims.ipynb #2347be4d
 @dataclass(frozen=True, eq=False)
 class Listing:
     """Each patch's `node` and each node's `patch`; each claim's `edge`, with `sign` -1 if it was turned round."""
@@ -161,12 +166,9 @@ def list_claims(graph: PatchGraph, group: Integers | None = None) -> tuple[Claim
     sign = np.where(reach == 0, np.sign(ends[:, 1] - ends[:, 0]), np.sign(reach)).astype(np.int8)
     source, target = np.where(sign > 0, ends.T, ends.T[::-1])
     turns, certainty = graph.turns * sign, graph.certainty.astype(np.float32)
-    details = (_bits(certainty) + _scramble(2 * turns.astype(np.uint64) + graph.same_block)) >> 40
-    edge = np.flatnonzero((source != target) & (certainty > 0))
-    edge = edge[
-        np.argsort(
-            (source.astype(np.uint64) << 36 | _scramble(details + _scramble(target.astype(np.uint64))) >> 28)[edge]
-        )
-    ]
+    fingerprint = _scramble(_bits(certainty) + _scramble(2 * turns.astype(np.uint64) + graph.same_block))
+    fingerprint = _scramble(fingerprint + target.astype(np.uint64))
+    edge = np.argsort(source.astype(np.uint64) << 36 | fingerprint >> 28)
+    edge = edge[((source != target) & (certainty > 0))[edge]]
     columns = (source, target, turns, abs(reach), certainty, graph.same_block)
     return Claims(len(leaders), *(column[edge] for column in columns)), Listing(node, leaders, edge, sign[edge])

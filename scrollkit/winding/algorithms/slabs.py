@@ -16,23 +16,15 @@ from .claims import Claims
 from .merging import merge
 from ..data.umbilicus import Floats, Integers
 
-# %% ../../../nbs/src/winding/algorithms/slabs.ipynb #55b3a715
+# %% ../../../nbs/src/winding/algorithms/slabs.ipynb #66566cd7
 SLAB_PATCHES = 125_000
-
-
-def _part(claims: Claims, edges: Integers, number: Integers, count: int) -> Claims:
-    """Some of the claims, between `count` nodes with new numbers."""
-    kept = (claims.turns, claims.reach, claims.certainty, claims.same_block)
-    return Claims(
-        count, number[claims.source[edges]], number[claims.target[edges]], *(column[edges] for column in kept)
-    )
 
 
 def _members(labels: Integers, count: int) -> list[Integers]:
     """The indices that have each label from 0 up to `count`."""
     return np.split(np.argsort(labels, kind="stable"), np.cumsum(np.bincount(labels, minlength=count))[:-1])
 
-# %% ../../../nbs/src/winding/algorithms/slabs.ipynb #8100b820
+# %% ../../../nbs/src/winding/algorithms/slabs.ipynb #148930c3
 def solve_in_slabs(
     claims: Claims, height: Floats | None, solve_one: Callable[[Claims], Integers], *, size: int = SLAB_PATCHES
 ) -> Integers:
@@ -52,7 +44,7 @@ def solve_in_slabs(
         number[members] = np.arange(len(members))
 
     def solve_slab(index: int) -> tuple[Integers, Integers]:
-        part = _part(claims, inner[index], number, len(nodes[index]))
+        part = claims.part(inner[index], number, len(nodes[index]))
         return solve_one(part), part.component
 
     pieces = 0  # a slab may fall into several, each with a shift of its own
@@ -60,5 +52,5 @@ def solve_in_slabs(
     for members, (own_turn, component) in zip(filter(len, nodes), answers, strict=True):
         turn[members], piece[members] = own_turn, pieces + component
         pieces += int(component.max()) + 1
-    between = replace(_part(claims, seams, piece, pieces), turns=-claims.errors(turn)[seams])
+    between = replace(claims.part(seams, piece, pieces), turns=-claims.errors(turn)[seams])
     return turn + merge(between, np.ones(len(seams)))[piece]

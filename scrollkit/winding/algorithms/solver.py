@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['METHODS', 'EdgeModel', 'refine', 'solve']
 
-# %% ../../../nbs/src/winding/algorithms/solver.ipynb #ab77812a
+# %% ../../../nbs/src/winding/algorithms/solver.ipynb #ee418a83
 from dataclasses import dataclass, replace
 from typing import Protocol
 
@@ -20,7 +20,7 @@ from .beliefs import STATES, Beliefs, Singles, propagate
 from .claims import Claims, Listing, list_claims
 from .confidence import confidence_of
 from .cuts import descend
-from .cycles import agreement_of
+from .cycles import agreement_of, honour_bridges
 from .geometry import measure_layout, predict_winding, state_likelihoods
 from .laws import edge_kinds, law_costs
 from .merging import merge
@@ -56,8 +56,8 @@ def _pose(graph: PatchGraph, corrections: Corrections | None) -> _Problem:
     corrected = replace(without_cuts(graph, corrections.cuts), angle=graph.angle + 360.0 * shift)
     return _Problem(graph, *list_claims(corrected, group), shift)
 
-# %% ../../../nbs/src/winding/algorithms/solver.ipynb #feabeb76
-# Factors on the costs of the errors -1, 0 and 1. Tuned on simulated graphs; half or twice either does about as well.
+# %% ../../../nbs/src/winding/algorithms/solver.ipynb #c5962b11
+# Factors on the costs of the errors -1, 0 and 1. Tuned on simulated graphs, where a wide range does about as well.
 _FIRST_LOPSIDE, _LEARNT_LOPSIDE = np.float32([6, 0, 0.12]), np.float32([3, 0, 0.1])
 _FULL_PULL = 0.4  # broken overlap edges for each edge to the next sheet
 
@@ -104,7 +104,7 @@ def _position_evidence(problem: _Problem, beliefs: Beliefs, turn: Integers) -> S
     evidence[main] = state_likelihoods((predicted - initial - turn[main])[:, None] - STATES, spread)
     return evidence
 
-# %% ../../../nbs/src/winding/algorithms/solver.ipynb #31ce16f7
+# %% ../../../nbs/src/winding/algorithms/solver.ipynb #3ec3908c
 def _solve_by_cuts(problem: _Problem) -> Solution:
     claims, beliefs = problem.claims, None
     for stage in progress(("first", "learnt", "positions"), "Solving"):
@@ -119,12 +119,9 @@ def _solve_by_cuts(problem: _Problem) -> Solution:
         beliefs = propagate(claims, turn, rounds=3, earlier=beliefs, evidence=evidence)
         # An answer that every edge agrees with is left alone.
         turn = beliefs.likeliest() if claims.errors(turn).any() else turn
-    return _judged(problem, beliefs, turn, beliefs.noise)
-
-
-def _judged(problem: _Problem, beliefs: Beliefs, turn: Integers, noise: NDArray[np.floating]) -> Solution:
-    costs = _learnt_costs(problem.claims, beliefs, turn)
-    return problem.solution(turn, noise, confidence_of(problem.claims, beliefs, turn, costs))
+    confidence = confidence_of(claims, beliefs, turn, _learnt_costs(claims, beliefs, turn))
+    # Only a patch's position can overrule a bridge.
+    return problem.solution(honour_bridges(claims, turn) if evidence is None else turn, beliefs.noise, confidence)
 
 # %% ../../../nbs/src/winding/algorithms/solver.ipynb #37bbf4dd
 class EdgeModel(Protocol):
@@ -144,7 +141,7 @@ def _with_pairs(graph: PatchGraph, pairs: Integers, angle: Floats) -> PatchGraph
         same_block=np.pad(graph.same_block, (0, len(pairs))),
     )
 
-# %% ../../../nbs/src/winding/algorithms/solver.ipynb #36cc89f9
+# %% ../../../nbs/src/winding/algorithms/solver.ipynb #f154cd5c
 def refine(
     graph: PatchGraph,
     solution: Solution,
@@ -176,7 +173,8 @@ def refine(
     turn = descend(wide.claims, costs, start[wide.listing.patch])[wide.listing.node[listing.patch]]
     beliefs = propagate(claims, turn, rounds=4)
     beliefs = propagate(claims, turn, rounds=3, earlier=beliefs, evidence=_position_evidence(problem, beliefs, turn))
-    refined = _judged(problem, beliefs, turn, beliefs.noise if noise is None else noise[listing.patch])
+    confidence = confidence_of(claims, beliefs, turn, _learnt_costs(claims, beliefs, turn))
+    refined = problem.solution(turn, beliefs.noise if noise is None else noise[listing.patch], confidence)
     return replace(refined, notes=(*solution.notes, "A model judged the edges."))
 
 # %% ../../../nbs/src/winding/algorithms/solver.ipynb #7613245b

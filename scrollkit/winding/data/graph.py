@@ -76,7 +76,7 @@ def blaming(path: AnyPath) -> Iterator[None]:
     except InputError as error:
         raise InputError(f"{path}: {error}") from error
 
-# %% ../../../nbs/src/winding/data/graph.ipynb #fa87629b
+# %% ../../../nbs/src/winding/data/graph.ipynb #fcb48535
 @dataclass(frozen=True, repr=False, eq=False)
 class PatchGraph(Summarised):
     """Patches and the claims between them. Duplicate edges, self-loops and isolated patches are allowed.
@@ -104,7 +104,7 @@ class PatchGraph(Summarised):
 
     def __post_init__(self) -> None:
         nodes, edges = len(self.angle), np.asarray(self.edges).reshape(-1, 2)
-        if (stray := (edges < 0) | (edges >= nodes) | (edges != edges // 1)).any():
+        if (stray := ~((edges >= 0) & (edges < nodes))).any():
             raise InputError(f"Edge {stray.any(1).argmax()} names patch {edges[stray][0]}, but there are {nodes:,}.")
         arrays = {
             "edges": edges.astype(np.int32, copy=False),

@@ -5,8 +5,10 @@
 # %% auto #0
 __all__ = ['read_graph_bin', 'write_graph_bin', 'read_output_bin', 'write_output_bin']
 
-# %% ../../../nbs/src/winding/formats/binary.ipynb #7901a2c8
+# %% ../../../nbs/src/winding/formats/binary.ipynb #4bbeb2f1
 import struct
+from array import array
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -19,13 +21,14 @@ from ..data.graph import MOST_NODES, Labels, PatchGraph, blaming
 from ..data.umbilicus import Flags, Floats, Integers
 from .frames import to_graph_units, to_voxels
 
-# %% ../../../nbs/src/winding/formats/binary.ipynb #9737d28a
+# %% ../../../nbs/src/winding/formats/binary.ipynb #a3af0f11
 _NODE_LAYOUTS = (
     np.dtype([("angle", "<f4")]),
     np.dtype([("z", "<f4"), ("angle", "<f4")]),
     np.dtype([("z", "<f4"), ("angle", "<f4"), ("has_truth", "u1"), ("truth", "<f4")]),
 )
 _NEIGHBOUR = np.dtype([("target", "<u4"), ("certainty", "<f4"), ("offset", "<f4"), ("same_block", "u1")])
+_PACKED = np.dtype((np.void, _NEIGHBOUR.itemsize))  # as plain bytes, records are copied faster
 _ANSWER = np.dtype([("angle", "<f4"), ("deleted", "u1")])
 _COUNT, _BLOCK_HEAD = struct.Struct("<I"), struct.Struct("<II")
 
@@ -41,45 +44,53 @@ def _open(path: AnyPath) -> tuple[int, memoryview]:
             )
         return count, memoryview(file.read())
 
-# %% ../../../nbs/src/winding/formats/binary.ipynb #d6406f3c
-def _walk(blocks: memoryview, count: int) -> tuple[Integers, bool]:
-    """Where each plausible block starts, and whether the last one ends with the file."""
-    starts, seen, at, last = [], bytearray(count), 0, len(blocks) - _BLOCK_HEAD.size
-    while at <= last:
-        node, degree = _BLOCK_HEAD.unpack_from(blocks, at)
-        if node >= count or seen[node]:
-            break
-        seen[node] = 1
-        starts.append(at)
-        at += _BLOCK_HEAD.size + degree * _NEIGHBOUR.itemsize
-    return np.array(starts, dtype=np.int64), at == len(blocks)
+# %% ../../../nbs/src/winding/formats/binary.ipynb #340c94cb
+def _walk(blocks: memoryview, count: int) -> Integers | None:
+    """Where each block starts, or None unless at most `count` of them end exactly with the file."""
+    starts, at, head, size, step = array("q"), 0, _BLOCK_HEAD.unpack_from, _BLOCK_HEAD.size, _NEIGHBOUR.itemsize
+    with suppress(struct.error):  # which marks the end of the file
+        for _ in range(count):
+            node, degree = head(blocks, at)
+            if node >= count:
+                break
+            starts.append(at)
+            at += size + degree * step
+    return np.array(starts, dtype=np.int64) if at == len(blocks) else None
 
 
-def _head_bytes(starts: Integers, size: int) -> Flags:
-    """Which of `size` bytes belong to the heads of blocks."""
-    is_head = np.zeros(size, bool)
-    for byte in range(_BLOCK_HEAD.size):
-        is_head[starts + byte] = True
-    return is_head
+def _at_every_byte(blocks: memoryview, kind: np.dtype[Any]) -> NDArray[Any]:
+    """A view with a value starting at each byte, since the blocks leave records at no regular spacing."""
+    return np.ndarray(max(0, len(blocks) - kind.itemsize + 1), kind, blocks, strides=(1,))
+
+
+def _record_starts(starts: Integers, degree: Integers) -> Integers:
+    """The byte at which each neighbour's record starts."""
+    before = np.cumsum(degree) - degree
+    first = starts + _BLOCK_HEAD.size - before * _NEIGHBOUR.itemsize
+    return np.repeat(first, degree) + np.arange(0, degree.sum() * _NEIGHBOUR.itemsize, _NEIGHBOUR.itemsize)
 
 
 def _edges(blocks: memoryview, starts: Integers, count: int) -> tuple[Integers, NDArray[Any]]:
     """Each edge once: its source, and its record."""
-    content, is_head = np.frombuffer(blocks, np.uint8), _head_bytes(starts, len(blocks))
-    node, degree = content[is_head].view("<u4").reshape(-1, 2).T
-    source, records = np.repeat(node, degree), content[~is_head].view(_NEIGHBOUR)
+    words = _at_every_byte(blocks, np.dtype("<u4"))
+    node, degree = words[starts], words[starts + 4].astype(np.int64)
+    if np.bincount(node, minlength=1).max() > 1:
+        raise InputError("A patch has two blocks of edges, so the file is damaged or of another format.")
+    source, packed = np.repeat(node, degree), _at_every_byte(blocks, _PACKED)[_record_starts(starts, degree)]
+    records = packed.view(_NEIGHBOUR)
     target = records["target"].copy()
     if (stray := target >= count).any():
         raise InputError(f"Patch {source[stray][0]} has an edge to patch {target[stray][0]}, but there are {count:,}.")
-    if not np.array_equal(np.bincount(source, minlength=count), np.bincount(target, minlength=count)):
+    if not np.array_equal(np.bincount(target, minlength=count)[node], degree):
         raise InputError("Some edges stand at only one of their ends, so the file is cut off or damaged.")
     if not (np.isfinite(records["offset"]).all() and np.isfinite(records["certainty"]).all()):
         raise InputError("An edge's offset or certainty is NaN or infinite. Export the graph again.")
     first = source < target
     first[np.flatnonzero(source == target)[::2]] = True
-    return source[first], records[first]
+    kept = np.flatnonzero(first)
+    return source[kept], packed.take(kept).view(_NEIGHBOUR)
 
-# %% ../../../nbs/src/winding/formats/binary.ipynb #0cfe27a4
+# %% ../../../nbs/src/winding/formats/binary.ipynb #8085165b
 def read_graph_bin(path: AnyPath) -> PatchGraph:
     """A `graph.bin` in any of its three layouts."""
     count, content = _open(path)
@@ -89,8 +100,8 @@ def read_graph_bin(path: AnyPath) -> PatchGraph:
     )
     for layout in _NODE_LAYOUTS:
         size = count * layout.itemsize
-        starts, is_whole = _walk(content[size:], count)
-        if size > len(content) or not is_whole:
+        starts = _walk(content[size:], count)
+        if size > len(content) or starts is None:
             continue
         nodes = np.frombuffer(content[:size], layout)
         truth = np.where(nodes["has_truth"], nodes["truth"], np.nan) if len(layout) == 4 else np.empty(0)
@@ -110,7 +121,7 @@ def read_graph_bin(path: AnyPath) -> PatchGraph:
             problem = error
     raise problem
 
-# %% ../../../nbs/src/winding/formats/binary.ipynb #0750de3b
+# %% ../../../nbs/src/winding/formats/binary.ipynb #102449c8
 def write_graph_bin(path: AnyPath, graph: PatchGraph) -> None:
     """Write the newest layout, with the angles of sound labelled patches as ground truth."""
     nodes = np.zeros(graph.num_nodes, _NODE_LAYOUTS[-1])
@@ -125,11 +136,13 @@ def write_graph_bin(path: AnyPath, graph: PatchGraph) -> None:
     records["certainty"], records["same_block"] = graph.certainty[:, None], graph.same_block[:, None]
     degree = np.bincount(graph.edges.ravel(), minlength=graph.num_nodes)
     sizes = _BLOCK_HEAD.size + degree * _NEIGHBOUR.itemsize
-    blocks, is_head = np.empty(sizes.sum(), np.uint8), _head_bytes(np.cumsum(sizes) - sizes, sizes.sum())
-    blocks[is_head] = np.column_stack([np.arange(graph.num_nodes), degree]).astype("<u4").ravel().view(np.uint8)
-    blocks[~is_head] = records.ravel()[np.argsort(graph.edges.ravel(), kind="stable")].view(np.uint8)
+    blocks, starts = memoryview(bytearray(sizes.sum())), np.cumsum(sizes) - sizes
+    words = _at_every_byte(blocks, np.dtype("<u4"))
+    words[starts], words[starts + 4] = np.arange(graph.num_nodes), degree
+    by_patch = np.argsort(graph.edges.ravel(), kind="stable")
+    _at_every_byte(blocks, _PACKED)[_record_starts(starts, degree)] = records.ravel().view(_PACKED)[by_patch]
     with atomic_write(path) as draft, draft.open("wb") as file:
-        file.writelines([_COUNT.pack(graph.num_nodes), nodes.tobytes(), blocks.data])
+        file.writelines([_COUNT.pack(graph.num_nodes), nodes.tobytes(), blocks])
 
 # %% ../../../nbs/src/winding/formats/binary.ipynb #b0f077ed
 def read_output_bin(path: AnyPath) -> Floats:

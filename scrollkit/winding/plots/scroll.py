@@ -17,7 +17,7 @@ from ..data.solution import Solution
 from ..data.umbilicus import Floats
 from .patches import MOST_POINTS, Drawn, choose_patches, require_heights
 
-# %% ../../../nbs/src/winding/plots/scroll.ipynb #b09a3aa9
+# %% ../../../nbs/src/winding/plots/scroll.ipynb #02a32692
 def plot_scroll(
     graph: PatchGraph,
     solution: Solution,
@@ -30,9 +30,12 @@ def plot_scroll(
     require_heights(graph)
     drawn = choose_patches(graph, solution, colour, name=name, most=most)
     x, y, z = drawn.positions.T.astype(np.float32)
-    scene = {f"{axis}axis": {"title": f"{axis} (voxels)"} for axis in "xyz"} | {"aspectmode": "data"}
+    scene = {f"{axis}axis": {"title": f"{axis} (voxels)"} for axis in "xyz"}
+    sizes = np.array([np.ptp(x), np.ptp(y), np.ptp(z)], dtype=float) + 1
+    shape = dict(zip("xyz", 1.25 * sizes / sizes.max(), strict=True))  # true to scale, and small enough to fit
+    view = {"aspectmode": "manual", "aspectratio": shape, "camera": {"eye": {"x": 1.1, "y": 1.1, "z": 1.3}}}
     figure = go.Figure(go.Scatter3d(x=x, y=y, z=z, **drawn.trace(size=2)))
-    return themed(figure, f"The scroll, by {drawn.name}", note=drawn.note, scene=scene, height=620)
+    return themed(figure, f"The scroll, by {drawn.name}", note=drawn.note, scene=scene | view, height=620)
 
 # %% ../../../nbs/src/winding/plots/scroll.ipynb #25334a1c
 def plot_section(
@@ -89,7 +92,7 @@ def plot_unrolled(
     title = f"The sheet laid flat, by {drawn.name}"
     return themed(go.Figure(points), title, note=drawn.note, xaxis_title=label, yaxis_title="z (voxels)", height=420)
 
-# %% ../../../nbs/src/winding/plots/scroll.ipynb #e14e8e53
+# %% ../../../nbs/src/winding/plots/scroll.ipynb #ea7333ce
 _TABLE_RADII = 9  # the flat sheet's drawn length
 
 
@@ -125,8 +128,8 @@ def plot_unrolling(
     scene = {
         f"{axis}axis": {"range": [seen.min() - 1, seen.max() + 1], "visible": False} for axis, seen in ranges.items()
     }
-    shape = {axis: min(2.4, 2.4 * (np.ptp(seen) + 2) / (np.ptp(places[:, 0]) + 2)) for axis, seen in ranges.items()}
-    camera = {"eye": {"x": -0.3, "y": -1.7, "z": 0.8}}
+    shape = {"x": 2.8, "y": 0.9, "z": 2.8 * (np.ptp(ranges["z"]) + 2) / (np.ptp(ranges["x"]) + 2)}
+    camera = {"eye": {"x": -0.3, "y": -1.9, "z": 0.7}}
     pace = {"frame": {"duration": 120, "redraw": True}, "mode": "immediate", "transition": {"duration": 0}}
     play = {"label": "Unroll", "method": "animate", "args": [None, pace]}
     stops = [
@@ -136,7 +139,7 @@ def plot_unrolling(
     return themed(
         figure,
         "The scroll unrolling",
-        note=f"{drawn.note} The roll is drawn round, and the flat part shortened.".strip(),
+        note=f"{drawn.note} The roll is drawn round, and lengths aren't to scale.".strip(),
         scene=scene | {"aspectmode": "manual", "aspectratio": shape, "camera": camera},
         updatemenus=[{"type": "buttons", "buttons": [play], "x": 0.08, "y": -0.08}],
         sliders=[{"steps": stops, "x": 0.12, "len": 0.85, "currentvalue": {"prefix": "turns unrolled: "}}],
