@@ -5,18 +5,19 @@
 # %% auto #0
 __all__ = ['STATES', 'Singles', 'Beliefs', 'propagate']
 
-# %% ../../../nbs/src/winding/algorithms/beliefs.ipynb #d8603f87
+# %% ../../../nbs/src/winding/algorithms/beliefs.ipynb #54088712
 from dataclasses import dataclass
 
 import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
+from ...core.progress import progress
 from .claims import Arcs, Claims
 from .laws import FARTHEST, Laws, edge_kinds, fit_laws
 from ..data.umbilicus import Floats, Integers
 
-# %% ../../../nbs/src/winding/algorithms/beliefs.ipynb #8a2732f7
+# %% ../../../nbs/src/winding/algorithms/beliefs.ipynb #5f22a322
 STATES = np.arange(-2, 3) / 2
 Singles = NDArray[np.float32]
 
@@ -40,7 +41,7 @@ class Beliefs:
 
     def likeliest(self) -> Integers:
         """Each patch's likeliest turn. A near tie leaves it in place."""
-        return self.turn + (self.on_sheets + np.float32([0, 0.05, 0])).argmax(axis=1).astype(np.int32) - 1
+        return self.turn + (self.on_sheets + np.array([0, 0.05, 0], np.float32)).argmax(axis=1).astype(np.int32) - 1
 
 # %% ../../../nbs/src/winding/algorithms/beliefs.ipynb #e5695ff2
 @njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
@@ -100,7 +101,7 @@ def _count(sample: Integers, reverse: Integers, kind: Integers, error: Integers,
             counts[kind[arc], noisy_ends, error[arc] + shift - 2] += joint[noisy_ends, shift] / total
     return counts
 
-# %% ../../../nbs/src/winding/algorithms/beliefs.ipynb #62c54af3
+# %% ../../../nbs/src/winding/algorithms/beliefs.ipynb #2bbd30b0
 _MOST_COUNTED = 60_000  # edges, which are plenty for a few hundred numbers
 
 
@@ -121,9 +122,9 @@ def propagate(
     error = (claims.errors(turn).clip(2 - FARTHEST, FARTHEST - 2) + FARTHEST).astype(np.int8)[arcs.edge]
     laws = earlier.laws if earlier else fit_laws()
     noise = earlier.noise if earlier else np.full(claims.num_nodes, 0.15, np.float32)
-    cavity = np.tile(np.float32([[0.05, 0.75, 0.05], [0.04, 0.07, 0.04]]), (len(kind), 1, 1))
+    cavity = np.tile(np.array([[0.05, 0.75, 0.05], [0.04, 0.07, 0.04]], np.float32), (len(kind), 1, 1))
     sample = np.flatnonzero(arcs.sign > 0)[:: len(claims.turns) // _MOST_COUNTED + 1].copy()
-    for _ in range(rounds):
+    for _ in progress(range(rounds), "Weighing beliefs"):
         prior = _prior(claims, noise) * (1 if evidence is None else evidence)
         for step in (1, -1):
             chances = _sweep(arcs, kind, error, laws, prior, cavity, step)

@@ -66,7 +66,7 @@ def components_by_size(source: Integers, target: Integers, num_nodes: int) -> In
     found = connected_components(link_matrix(source, target, num_nodes), directed=False)[1]
     return np.argsort(np.argsort(-np.bincount(found), kind="stable"))[found]
 
-# %% ../../../nbs/src/winding/algorithms/claims.ipynb #c7bc669e
+# %% ../../../nbs/src/winding/algorithms/claims.ipynb #5bf25255
 @dataclass(frozen=True, eq=False)
 class Claims:
     """Edges that each claim `turn[target] - turn[source] == turns`. None joins a patch to itself.
@@ -105,21 +105,21 @@ class Claims:
 
     def part(self, edges: Integers | Flags, number: Integers, count: int | None = None) -> "Claims":
         """Some of the claims, with each node given a new `number`, of which there are `count`."""
-        kept = (column[edges] for column in (self.turns, self.reach, self.certainty, self.same_block))
+        kept = (self.turns[edges], self.reach[edges], self.certainty[edges], self.same_block[edges])
         return Claims(count or int(number.max()) + 1, number[self.source[edges]], number[self.target[edges]], *kept)
 
     def errors(self, turn: Integers) -> Integers:
         """By how many turns this answer exceeds each claim."""
         return turn[self.target] - turn[self.source] - self.turns
 
-# %% ../../../nbs/src/winding/algorithms/claims.ipynb #f25ceebf
+# %% ../../../nbs/src/winding/algorithms/claims.ipynb #eaae91dc
 def _scramble(values: NDArray[np.uint64]) -> NDArray[np.uint64]:
     """Mix the bits, so that sums of different values hardly ever agree."""
-    values = (values ^ (values >> 31)) * np.uint64(0x9E3779B97F4A7C15) + 1
-    return values ^ (values >> 29)
+    values = (values ^ (values >> 31)) * np.uint64(0x9E3779B97F4A7C15) + np.uint64(1)
+    return values ^ (values >> np.uint64(29))
 
 
-def _bits(values: Floats) -> NDArray[np.uint64]:
+def _bits(values: NDArray[np.floating]) -> NDArray[np.uint64]:
     """Single precision's bits, so that a pickle and its graph.bin agree. Adding zero turns -0 into 0."""
     return _scramble((values.astype(np.float32) + 0).view(np.uint32).astype(np.uint64))
 

@@ -5,18 +5,18 @@
 # %% auto #0
 __all__ = ['UNCHECKED', 'DETACHED', 'weakest_margin', 'checked_by_cycles', 'confidence_of']
 
-# %% ../../../nbs/src/winding/algorithms/confidence.ipynb #06065ba3
+# %% ../../../nbs/src/winding/algorithms/confidence.ipynb #abd57a1f
 import numpy as np
 from scipy.special import expit
 
-from .beliefs import Beliefs
+from .beliefs import Beliefs, Singles
 from .claims import Claims, components_by_size
 from .cycles import find_bridges
 from .merging import merge_rounds
 from ..data.umbilicus import Flags, Floats, Integers
 
-# %% ../../../nbs/src/winding/algorithms/confidence.ipynb #75dd55a2
-def weakest_margin(claims: Claims, errors: Integers, costs: Floats) -> Floats:
+# %% ../../../nbs/src/winding/algorithms/confidence.ipynb #04fe39d6
+def weakest_margin(claims: Claims, errors: Integers, costs: Singles) -> Floats:
     """For each patch, the least margin of any group that holds it and is at most half of its component.
 
     `costs` is (claims, 3), for the errors -1, 0 and 1.
@@ -31,7 +31,7 @@ def weakest_margin(claims: Claims, errors: Integers, costs: Floats) -> Floats:
         count, ends = joined.max() + 1, np.concatenate([joined[source], joined[target]])
         outer = np.flatnonzero(ends[: len(source)] != ends[len(source) :])
         source, target, rise, fall = joined[source[outer]], joined[target[outer]], rise[outer], fall[outer]
-        ends, share = np.concatenate([source, target]), np.bincount(joined, share)
+        ends, share = np.concatenate([source, target]), np.bincount(joined, share).astype(float)
         up, down = (np.bincount(ends, np.concatenate(pair), count) for pair in ((fall, rise), (rise, fall)))
         margin = np.minimum(up, down) / np.sqrt(np.bincount(ends, minlength=count).clip(min=1))
         levels.append((joined, np.where((share <= 0.5 + 1e-9) & (np.bincount(joined) > 1), margin, np.inf)))
@@ -47,11 +47,11 @@ def checked_by_cycles(claims: Claims) -> Flags:
     body = components_by_size(claims.source[on_cycle], claims.target[on_cycle], claims.num_nodes) == 0
     return body & on_cycle.any()
 
-# %% ../../../nbs/src/winding/algorithms/confidence.ipynb #29bb2cfc
+# %% ../../../nbs/src/winding/algorithms/confidence.ipynb #1f438c22
 UNCHECKED, DETACHED = 0.5, 0.25  # the most confidence beyond a bridge, and in a smaller component
 
 
-def confidence_of(claims: Claims, beliefs: Beliefs, turn: Integers, costs: Floats) -> Floats:
+def confidence_of(claims: Claims, beliefs: Beliefs, turn: Integers, costs: Singles) -> Floats:
     """Each patch's chance of being right at `turn`, which is within one of `beliefs.turn`."""
     own = beliefs.on_sheets[np.arange(len(turn)), turn - beliefs.turn + 1].astype(np.float64)
     chance = own * np.sqrt(claims.smooth(own, steps=6) * own[claims.component == 0].mean())

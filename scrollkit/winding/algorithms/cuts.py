@@ -5,11 +5,14 @@
 # %% auto #0
 __all__ = ['descend']
 
-# %% ../../../nbs/src/winding/algorithms/cuts.ipynb #76fbb32b
+# %% ../../../nbs/src/winding/algorithms/cuts.ipynb #515ca0e0
+from itertools import count
+
 import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
+from ...core.progress import progress
 from .claims import Arcs, Claims
 from ..data.umbilicus import Flags, Integers
 
@@ -90,7 +93,7 @@ def _convex_slopes(costs: NDArray[np.floating]) -> NDArray[np.int16]:
     slopes[0], slopes[1:-1], slopes[-1] = falling[0], np.where(is_rising, rising, falling), rising[-1]
     return slopes
 
-# %% ../../../nbs/src/winding/algorithms/cuts.ipynb #14c2e50b
+# %% ../../../nbs/src/winding/algorithms/cuts.ipynb #479b1a6b
 def descend(claims: Claims, costs: NDArray[np.floating], start: Integers) -> Integers:
     """The turns of least total cost. `costs` is (claims, 2R + 1), for errors -R to R. A good `start` saves time."""
     arcs, slopes, turn = claims.arcs, _convex_slopes(costs), start.copy()
@@ -109,12 +112,13 @@ def descend(claims: Claims, costs: NDArray[np.floating], start: Integers) -> Int
     spare[along], spare[against] = tension - least, greatest - tension
     pulled_up, pulled_down = (np.bincount(end, tension, claims.num_nodes) for end in (claims.source, claims.target))
     excess = (pulled_up - pulled_down).astype(np.int64)
-    while True:
+    for _ in progress(count(), "Cutting"):
         rising = _balance(arcs, spare, excess)
         if not excess.any():
-            return turn
+            break
         cut = np.flatnonzero(rising[claims.source] != rising[claims.target])
         tension = limits(cut)[0] + spare[along[cut]]
         turn += rising
         least, greatest = limits(cut)
         spare[along[cut]], spare[against[cut]] = tension - least, greatest - tension
+    return turn

@@ -43,9 +43,9 @@ def measure_layout(graph: PatchGraph, angle: Floats | None = None) -> Layout | N
         pitch = float(np.polyfit(angle[np.isfinite(angle)] / 360, radius[np.isfinite(angle)], 1)[0])
     return Layout(graph.centroid, radius, np.radians(degrees), pitch) if abs(pitch) > 1e-6 else None
 
-# %% ../../../nbs/src/winding/algorithms/geometry.ipynb #59f81b53
+# %% ../../../nbs/src/winding/algorithms/geometry.ipynb #f118a569
 def outward_direction(graph: PatchGraph, angle: Floats) -> int:
-    """+1 if these unwrapped angles grow outward, else -1: as stated, by geometry, or by the turns' sizes. NaN is skipped."""
+    """+1 if these unwrapped angles grow outward, else -1: as stated, by geometry, or by the turns' sizes."""
     if graph.direction:
         return graph.direction
     if layout := measure_layout(graph, angle):
@@ -54,10 +54,10 @@ def outward_direction(graph: PatchGraph, angle: Floats) -> int:
     low, high = np.percentile(angle[known], [1, 99])
     return 1 if angle[known].clip(low, high).mean() >= (low + high) / 2 - 1e-6 else -1
 
-# %% ../../../nbs/src/winding/algorithms/geometry.ipynb #e71cd2ed
+# %% ../../../nbs/src/winding/algorithms/geometry.ipynb #dbfc422b
 _NEIGHBOURS = 12
 _CHUNK = 20_000
-_RIDGE = np.diag(np.float32([1e-4, 0.3, 0.3, 0.3]))
+_RIDGE = np.diag(np.array([1e-4, 0.3, 0.3, 0.3], np.float32))
 
 
 def _fit_locally(steps: NDArray[np.float32], rise: NDArray[np.float32], trust: Floats) -> tuple[Floats, Floats]:

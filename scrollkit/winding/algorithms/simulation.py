@@ -125,7 +125,7 @@ def _aim_edges(
         np.full(found.sum(), outward > 0),
     )
 
-# %% ../../../nbs/src/winding/algorithms/simulation.ipynb #78a2f39e
+# %% ../../../nbs/src/winding/algorithms/simulation.ipynb #a228311e
 def simulate(
     patches: int = 20_000,
     *,
@@ -165,7 +165,8 @@ def simulate(
     radius = pitch * ((_CORE_TURNS + along) * shape + random.normal(0, 0.1, len(row)))
 
     found = random.random(len(row)) >= np.minimum(errors.missing * crush, max(0.5, errors.missing))
-    row, column, crush, true_angle, radius, z = (part[found] for part in (row, column, crush, true_angle, radius, z))
+    row, column, z = row[found], column[found], z[found]
+    crush, true_angle, radius = crush[found], true_angle[found], radius[found]
     patch_at = np.where(found, np.cumsum(found) - 1, -1).reshape(rows, -1)
     noisy = random.random(len(row)) < np.minimum(errors.noisy * crush, 0.9)
     sheet = _Sheet(column_turns, patch_at, row, column, crush, noisy * random.choice([-1, 1], len(row)))

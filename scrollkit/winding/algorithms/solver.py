@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['METHODS', 'EdgeModel', 'refine', 'solve']
 
-# %% ../../../nbs/src/winding/algorithms/solver.ipynb #ee418a83
+# %% ../../../nbs/src/winding/algorithms/solver.ipynb #9db94665
 from dataclasses import dataclass, replace
 from typing import Protocol
 
@@ -13,7 +13,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...core.errors import InputError, check_choice
-from ...core.progress import progress
 from .answers import complete, with_direction
 from .baselines import BASELINES
 from .beliefs import STATES, Beliefs, Singles, propagate
@@ -56,9 +55,9 @@ def _pose(graph: PatchGraph, corrections: Corrections | None) -> _Problem:
     corrected = replace(without_cuts(graph, corrections.cuts), angle=graph.angle + 360.0 * shift)
     return _Problem(graph, *list_claims(corrected, group), shift)
 
-# %% ../../../nbs/src/winding/algorithms/solver.ipynb #c5962b11
+# %% ../../../nbs/src/winding/algorithms/solver.ipynb #05835d49
 # Factors on the costs of the errors -1, 0 and 1. Tuned on simulated graphs, where a wide range does about as well.
-_FIRST_LOPSIDE, _LEARNT_LOPSIDE = np.float32([6, 0, 0.12]), np.float32([3, 0, 0.1])
+_FIRST_LOPSIDE, _LEARNT_LOPSIDE = np.array([6, 0, 0.12], np.float32), np.array([3, 0, 0.1], np.float32)
 _FULL_PULL = 0.4  # broken overlap edges for each edge to the next sheet
 
 
@@ -68,7 +67,9 @@ def _to_next_sheet(claims: Claims) -> Flags:
 
 
 def _lopsided(claims: Claims, costs: NDArray[np.floating], factors: Singles) -> Singles:
-    return costs.astype(np.float32) * np.where(_to_next_sheet(claims)[:, None], factors, np.float32([1, 0, 1]))
+    return costs.astype(np.float32) * np.where(
+        _to_next_sheet(claims)[:, None], factors, np.array([1, 0, 1], np.float32)
+    )
 
 
 def _first_answer(claims: Claims) -> Integers:
@@ -104,21 +105,23 @@ def _position_evidence(problem: _Problem, beliefs: Beliefs, turn: Integers) -> S
     evidence[main] = state_likelihoods((predicted - initial - turn[main])[:, None] - STATES, spread)
     return evidence
 
-# %% ../../../nbs/src/winding/algorithms/solver.ipynb #3ec3908c
+# %% ../../../nbs/src/winding/algorithms/solver.ipynb #332c8add
+def _settle(
+    claims: Claims, turn: Integers, earlier: Beliefs | None = None, evidence: Singles | None = None
+) -> tuple[Integers, Beliefs]:
+    """Each patch's likeliest turn near `turn`, and the beliefs. An answer that every edge agrees with is left alone."""
+    beliefs = propagate(claims, turn, rounds=3, earlier=earlier, evidence=evidence)
+    return beliefs.likeliest() if claims.errors(turn).any() else turn, beliefs
+
+
 def _solve_by_cuts(problem: _Problem) -> Solution:
-    claims, beliefs = problem.claims, None
-    for stage in progress(("first", "learnt", "positions"), "Solving"):
-        evidence = None
-        if beliefs is None:
-            height = problem.graph.height
-            turn = solve_in_slabs(claims, None if height is None else height[problem.listing.patch], _first_answer)
-        elif stage == "learnt":
-            turn = descend(claims, _learnt_costs(claims, beliefs, turn), turn)
-        else:
-            evidence = _position_evidence(problem, beliefs, turn)
-        beliefs = propagate(claims, turn, rounds=3, earlier=beliefs, evidence=evidence)
-        # An answer that every edge agrees with is left alone.
-        turn = beliefs.likeliest() if claims.errors(turn).any() else turn
+    claims, height = problem.claims, problem.graph.height
+    turn = solve_in_slabs(claims, None if height is None else height[problem.listing.patch], _first_answer)
+    turn, beliefs = _settle(claims, turn)
+    turn = descend(claims, _learnt_costs(claims, beliefs, turn), turn)
+    turn, beliefs = _settle(claims, turn, beliefs)
+    evidence = _position_evidence(problem, beliefs, turn)
+    turn, beliefs = _settle(claims, turn, beliefs, evidence)
     confidence = confidence_of(claims, beliefs, turn, _learnt_costs(claims, beliefs, turn))
     # Only a patch's position can overrule a bridge.
     return problem.solution(honour_bridges(claims, turn) if evidence is None else turn, beliefs.noise, confidence)

@@ -76,7 +76,7 @@ def blaming(path: AnyPath) -> Iterator[None]:
     except InputError as error:
         raise InputError(f"{path}: {error}") from error
 
-# %% ../../../nbs/src/winding/data/graph.ipynb #fcb48535
+# %% ../../../nbs/src/winding/data/graph.ipynb #96545a9c
 @dataclass(frozen=True, repr=False, eq=False)
 class PatchGraph(Summarised):
     """Patches and the claims between them. Duplicate edges, self-loops and isolated patches are allowed.
@@ -176,7 +176,7 @@ class PatchGraph(Summarised):
         nodes = np.arange(self.num_nodes)[kept]
         number = np.full(self.num_nodes, -1, np.int32)
         number[nodes] = np.arange(len(nodes))
-        inner = self.with_edges((number[self.edges] >= 0).all(axis=1))
+        inner = self.with_edges(number[self.edges].min(axis=1) >= 0)
         arrays = {name: getattr(self, name) for name in ("angle", "ids", "centroid", "height")}
         picked = {name: array[nodes] for name, array in arrays.items() if array is not None}
         labels = Labels(*(array[nodes] for array in vars(self.labels).values())) if self.labels else None

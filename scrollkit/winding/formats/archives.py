@@ -5,14 +5,14 @@
 # %% auto #0
 __all__ = ['ARCHIVE_VERSION', 'MOST_UNPACKED_BYTES', 'read_archive', 'write_archive']
 
-# %% ../../../nbs/src/winding/formats/archives.ipynb #da9d8cfb
+# %% ../../../nbs/src/winding/formats/archives.ipynb #b9a00cde
 import zlib
 from tokenize import TokenError
 from typing import Any
-from zipfile import BadZipFile
+from zipfile import BadZipFile, ZipFile
 
 import numpy as np
-from numpy.lib.npyio import NpzFile
+from numpy.lib.format import read_array
 
 from ...core.errors import InputError, reading
 from ...core.files import AnyPath, atomic_write
@@ -27,15 +27,17 @@ _REQUIRED = ("edges", "offset", "certainty", "same_block", "angle")
 _ZIP_FAULTS = (BadZipFile, zlib.error, EOFError, RuntimeError)
 _ARRAY_FAULTS = (ValueError, LookupError, TypeError, MemoryError, SyntaxError, TokenError)
 
-# %% ../../../nbs/src/winding/formats/archives.ipynb #aedc2ccf
+# %% ../../../nbs/src/winding/formats/archives.ipynb #bb2156bf
 def read_archive(path: AnyPath) -> PatchGraph:
     """The graph in an `.npz` file."""
-    with reading(path, "a graph archive", *_ZIP_FAULTS, *_ARRAY_FAULTS), blaming(path), NpzFile(path) as archive:  # type: ignore[arg-type]
-        if sum(member.file_size for member in archive.zip.infolist()) > MOST_UNPACKED_BYTES:
+    with reading(path, "a graph archive", *_ZIP_FAULTS, *_ARRAY_FAULTS), blaming(path), ZipFile(path) as archive:
+        if sum(member.file_size for member in archive.infolist()) > MOST_UNPACKED_BYTES:
             raise InputError(f"It unpacks to more than the limit of {MOST_UNPACKED_BYTES / 1e9:g} GB.")
-        if missing := [name for name in _REQUIRED if name not in archive]:
+        stored: dict[str, Any] = {
+            name.removesuffix(".npy"): read_array(archive.open(name)) for name in archive.namelist()
+        }
+        if missing := [name for name in _REQUIRED if name not in stored]:
             raise InputError(f"It isn't a patch graph, since it has no array named {', '.join(missing)}.")
-        stored = dict(archive)
         if stored.get("version", 0) > ARCHIVE_VERSION:
             raise InputError(f"It is in format {stored['version']}, from a later scrollkit. Upgrade to open it.")
         labels = None

@@ -90,7 +90,7 @@ def _edges(blocks: memoryview, starts: Integers, count: int) -> tuple[Integers, 
     kept = np.flatnonzero(first)
     return source[kept], packed.take(kept).view(_NEIGHBOUR)
 
-# %% ../../../nbs/src/winding/formats/binary.ipynb #8085165b
+# %% ../../../nbs/src/winding/formats/binary.ipynb #46f243c3
 def read_graph_bin(path: AnyPath) -> PatchGraph:
     """A `graph.bin` in any of its three layouts."""
     count, content = _open(path)
@@ -104,7 +104,7 @@ def read_graph_bin(path: AnyPath) -> PatchGraph:
         if size > len(content) or starts is None:
             continue
         nodes = np.frombuffer(content[:size], layout)
-        truth = np.where(nodes["has_truth"], nodes["truth"], np.nan) if len(layout) == 4 else np.empty(0)
+        truth = np.where(nodes["has_truth"], nodes["truth"], np.nan) if layout == _NODE_LAYOUTS[-1] else np.empty(0)
         try:
             with blaming(path):
                 source, records = _edges(content[size:], starts, count)
@@ -114,7 +114,7 @@ def read_graph_bin(path: AnyPath) -> PatchGraph:
                     records["certainty"],
                     records["same_block"],
                     nodes["angle"],
-                    height=to_voxels(nodes["z"]) if len(layout) > 1 else None,
+                    height=to_voxels(nodes["z"]) if layout != _NODE_LAYOUTS[0] else None,
                     labels=Labels.from_angles(truth),
                 )
         except InputError as error:

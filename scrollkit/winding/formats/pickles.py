@@ -66,7 +66,7 @@ def read_pickle(path: AnyPath) -> PatchGraph:
             labels=_labels(patches, solved),
         )
 
-# %% ../../../nbs/src/winding/formats/pickles.ipynb #53f73721
+# %% ../../../nbs/src/winding/formats/pickles.ipynb #c4657b6a
 _BLOCK_STRIDE = 25
 
 
@@ -103,7 +103,7 @@ def _as_attributes(graph: PatchGraph) -> dict[str, Any]:
 
 def _original(graph: PatchGraph) -> dict[str, Any] | None:
     """The pickle that the graph was read from, if it is still there and has the same patches."""
-    if graph.source is None or graph.source.suffix.lower() != ".pkl" or not graph.source.is_file():
+    if graph.source is None or graph.source.suffix.lower() not in (".pkl", ".pickle") or not graph.source.is_file():
         return None
     stored = load_scroll_graph(graph.source)
     return stored if list(stored.get("nodes", ())) == graph.names() else None

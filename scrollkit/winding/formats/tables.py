@@ -32,7 +32,7 @@ def _read_nodes(path: Path) -> tuple[pd.Index, Floats | None]:
         raise InputError(f"{path} needs all of the columns x, y and z, or none of them.")
     return pd.Index(nodes.text("id")), np.column_stack(axes) if axes else None
 
-# %% ../../../nbs/src/winding/formats/tables.ipynb #9520bdec
+# %% ../../../nbs/src/winding/formats/tables.ipynb #6e3c3837
 def read_edge_table(path: AnyPath) -> PatchGraph:
     """The graph in a table of edges. Patches come in the order of `nodes.csv`, or else of first appearance."""
     table = read_table(path, ["source", "target", "turns"], optional=["certainty"])
@@ -52,7 +52,7 @@ def read_edge_table(path: AnyPath) -> PatchGraph:
     with blaming(path):
         return PatchGraph(
             np.column_stack(list(ends.values())),
-            360.0 * turns,
+            turns.astype(float) * 360,
             certainty,
             np.zeros(len(table), bool),
             np.zeros(len(ids)),

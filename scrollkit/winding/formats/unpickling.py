@@ -86,17 +86,17 @@ class _Unpickler(pickle.Unpickler):
         # A pickle can set attributes on whatever it names, so it gets a throwaway copy.
         return type(name, (stand_in,), {}) if isinstance(stand_in, type) else lambda *parts: stand_in(*parts)
 
-# %% ../../../nbs/src/winding/formats/unpickling.ipynb #6646be61
+# %% ../../../nbs/src/winding/formats/unpickling.ipynb #653fb53c
 _FIXED, _COUNTED, _SLOT, _LINES = range(1, 5)
 
 
 def _instruction_table() -> NDArray[np.int64]:
     """For each opcode, the kind of argument that follows it and its width. Unknown opcodes have kind 0."""
     counters = {
-        pickletools.TAKEN_FROM_ARGUMENT1: 1,  # type: ignore[attr-defined]
-        pickletools.TAKEN_FROM_ARGUMENT4: 4,  # type: ignore[attr-defined]
-        pickletools.TAKEN_FROM_ARGUMENT4U: 4,  # type: ignore[attr-defined]
-        pickletools.TAKEN_FROM_ARGUMENT8U: 8,  # type: ignore[attr-defined]
+        pickletools.TAKEN_FROM_ARGUMENT1: 1,
+        pickletools.TAKEN_FROM_ARGUMENT4: 4,
+        pickletools.TAKEN_FROM_ARGUMENT4U: 4,
+        pickletools.TAKEN_FROM_ARGUMENT8U: 8,
     }
     table = np.zeros((256, 2), np.int64)
     for opcode in pickletools.opcodes:
@@ -125,7 +125,7 @@ def _is_whole(content: NDArray[np.uint8], table: NDArray[np.int64]) -> bool:
         number = 0
         if kind in (_COUNTED, _SLOT):
             for byte in range(width):
-                number |= np.int64(content[at + byte]) << 8 * byte
+                number += content[at + byte].item() * (1 << 8 * byte)
         if not 0 <= number <= len(content):
             return False
         at += width + (number if kind == _COUNTED else 0)

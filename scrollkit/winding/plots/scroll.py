@@ -17,7 +17,7 @@ from ..data.solution import Solution
 from ..data.umbilicus import Floats
 from .patches import MOST_POINTS, Drawn, choose_patches, require_heights
 
-# %% ../../../nbs/src/winding/plots/scroll.ipynb #02a32692
+# %% ../../../nbs/src/winding/plots/scroll.ipynb #315eff4b
 def plot_scroll(
     graph: PatchGraph,
     solution: Solution,
@@ -30,10 +30,14 @@ def plot_scroll(
     require_heights(graph)
     drawn = choose_patches(graph, solution, colour, name=name, most=most)
     x, y, z = drawn.positions.T.astype(np.float32)
-    scene = {f"{axis}axis": {"title": f"{axis} (voxels)"} for axis in "xyz"}
+    scene = {f"{axis}axis": {"title": f"{axis} (voxels)", "nticks": 4} for axis in "xyz"}
     sizes = np.array([np.ptp(x), np.ptp(y), np.ptp(z)], dtype=float) + 1
-    shape = dict(zip("xyz", 1.25 * sizes / sizes.max(), strict=True))  # true to scale, and small enough to fit
-    view = {"aspectmode": "manual", "aspectratio": shape, "camera": {"eye": {"x": 1.1, "y": 1.1, "z": 1.3}}}
+    shape = dict(zip("xyz", 2.1 * sizes / np.linalg.norm(sizes), strict=True))  # true to scale, and small enough to fit
+    view = {
+        "aspectmode": "manual",
+        "aspectratio": shape,
+        "camera": {"eye": {"x": 0.6, "y": 0.9, "z": 1.85}, "center": {"z": -0.1}},
+    }
     figure = go.Figure(go.Scatter3d(x=x, y=y, z=z, **drawn.trace(size=2)))
     return themed(figure, f"The scroll, by {drawn.name}", note=drawn.note, scene=scene | view, height=620)
 
@@ -92,7 +96,7 @@ def plot_unrolled(
     title = f"The sheet laid flat, by {drawn.name}"
     return themed(go.Figure(points), title, note=drawn.note, xaxis_title=label, yaxis_title="z (voxels)", height=420)
 
-# %% ../../../nbs/src/winding/plots/scroll.ipynb #ea7333ce
+# %% ../../../nbs/src/winding/plots/scroll.ipynb #3527477a
 _TABLE_RADII = 9  # the flat sheet's drawn length
 
 
@@ -119,7 +123,7 @@ def plot_unrolling(
     drawn = choose_patches(graph, solution, colour, name=name, most=most)
     turns, spiral = drawn.turns, _spiral(drawn)
     moments = np.linspace(turns.max(), turns.min(), max(steps, 1) + 1)
-    places = np.float32([_rolled(turns, spiral(turns), spiral, touching) for touching in moments])
+    places = np.array([_rolled(turns, spiral(turns), spiral, touching) for touching in moments], np.float32)
     frames = [go.Frame(data=[go.Scatter3d(x=x, z=z)], name=str(step)) for step, (x, z) in enumerate(places)]
     y = height[drawn.patches].astype(np.float32)
     figure = go.Figure(go.Scatter3d(x=places[0, 0], y=y, z=places[0, 1], **drawn.trace(size=2)), frames=frames)

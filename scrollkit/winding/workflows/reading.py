@@ -53,7 +53,7 @@ def is_surface_folder(path: Path) -> bool:
 
     return holds_surfaces(path)
 
-# %% ../../../nbs/src/winding/workflows/reading.ipynb #2be51159
+# %% ../../../nbs/src/winding/workflows/reading.ipynb #6e0ca697
 def _match(graph: PatchGraph, other: PatchGraph) -> Integers:
     """For each patch of `graph`, its number in `other` or -1: by key or, in a graph.bin, by height and angle."""
     if graph.ids is not None and other.ids is not None:
@@ -93,7 +93,7 @@ def _read_labels(path: Path, graph: PatchGraph) -> Labels:
         raise InputError(f"{path} has deleted every patch, so it gives no labels.")
     if (misfits := abs(wrap180(angle - graph.angle)) > 1).any():
         raise InputError(
-            f"{path} belongs to another graph: {misfits.sum():,} of its angles aren't whole turns from the initial ones."
+            f"{path} belongs to another graph: {misfits.sum():,} angles aren't whole turns from the initial ones."
         )
     height = graph.height
     labelled = kept if height is None else (height[kept].min() <= height) & (height <= height[kept].max())

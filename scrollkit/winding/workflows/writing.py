@@ -43,7 +43,7 @@ def check_output(path: AnyPath, graph: PatchGraph, suffixes: tuple[str, ...] = S
         protect_inputs(path, source, file_named(folder, "edges.csv"), file_named(folder, "nodes.csv"))
     return suffix
 
-# %% ../../../nbs/src/winding/workflows/writing.ipynb #00ef53f0
+# %% ../../../nbs/src/winding/workflows/writing.ipynb #fe6d9f5b
 _SECTORS = 8
 
 
@@ -55,7 +55,7 @@ def _as_collections(centroid: Floats, solution: Solution, deleted: Flags) -> Ite
     order = np.argsort(key, kind="stable")
     for patches in np.split(kept[order], np.flatnonzero(np.diff(key[order])) + 1) if len(kept) else ():
         name = f"component_{solution.component[patches[0]]}_sector_{sector[patches[0]]}"
-        yield PointCollection(name, list(map(str, patches)), centroid[patches], solution.layer[patches])
+        yield PointCollection(name, list(map(str, patches)), centroid[patches], solution.layer[patches].astype(float))
 
 
 def write_solution(path: AnyPath, graph: PatchGraph, solution: Solution, *, drop_noise: float | None = None) -> None:
@@ -71,7 +71,7 @@ def write_solution(path: AnyPath, graph: PatchGraph, solution: Solution, *, drop
     deleted = ~solution.placed | (solution.noise >= (drop_noise or np.inf))
     if suffix == ".csv":
         rounded = solution.to_frame(graph).round(dict.fromkeys(["angle", "noise", "confidence", *"xyz"], 6))
-        write_table(path, rounded.assign(placed=~deleted))
+        write_table(path, rounded.assign(placed=~deleted, **({"simulated": True} if graph.simulated else {})))
     elif suffix == ".bin":
         write_output_bin(path, solution.angle, deleted)
     elif suffix == ".pkl":
