@@ -119,7 +119,7 @@ def main(sets: int) -> None:
         "peraire": (words.read_manuscript(real_data() / "words" / "peraire"), True),
     }
     for name, (manuscript, even) in kinds.items():
-        print(name)
+        print(name, flush=True)
         experiment([draw_set(manuscript, rng, even=even) for _ in range(sets)], discriminants)
 
 

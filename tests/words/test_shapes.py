@@ -137,6 +137,13 @@ def test_the_number_of_clusters_is_exact_even_if_the_graph_is_in_pieces(clusters
     assert clusters != 3 or (labels.reshape(3, 4) == labels[::4, None]).all()
 
 
+def test_words_that_only_the_wanted_number_joined_are_red():
+    neighbours = np.array([[1, 2], [0, 2], [0, 1], [4, 0], [3, 1]])
+    similarities = np.array([[0.9, 0.9]] * 3 + [[0.9, 0.1]] * 2)
+    assert list(cluster_graph(neighbours, similarities, k=2).labels) == [0, 0, 0, 1, 1]
+    assert list(cluster_graph(neighbours, similarities, 1, k=2).colours) == ["green"] * 3 + ["red"] * 2
+
+
 def test_the_colours_follow_the_article():
     neighbours = np.array([[1, 2, 3], [0, 2, 4], [4, 5, 0], [0, 4, -1], [5, -1, -1], [-1, -1, -1]])
     colours = uncertainty(neighbours, np.array([0, 0, 0, 0, 1, 1]))

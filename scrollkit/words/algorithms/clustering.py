@@ -34,7 +34,7 @@ def knn_graph(neighbours: Indices, similarities: Weights, k: int = 4) -> sparse.
     chosen = sparse.csr_array((weights, (word, neighbours[word, rank])), shape=(len(neighbours),) * 2)
     return sparse.csr_array((chosen + chosen.T) / 2)
 
-# %% ../../../nbs/src/words/algorithms/clustering.ipynb #5b637145
+# %% ../../../nbs/src/words/algorithms/clustering.ipynb #10f9c4de
 def _between(edges: sparse.coo_array, group: Indices) -> sparse.coo_array:
     """The total weight between each two groups, once."""
     first, second = group[edges.row], group[edges.col]
@@ -43,14 +43,14 @@ def _between(edges: sparse.coo_array, group: Indices) -> sparse.coo_array:
     return sparse.coo_array((edges.data[apart], ends), shape=(group.max() + 1,) * 2).tocsr().tocoo()
 
 
-def _joins(graph: sparse.csr_array, labels: Indices, power: float, weakest: float = 0) -> Indices:
+def _joins(graph: sparse.csr_array, labels: Indices, weakest: float = 0) -> Indices:
     """The joins, strongest first, that grow from the groups in `labels`. A row has a label from either side."""
     edges, sizes = _between(graph.tocoo() / 2, labels), np.bincount(labels).astype(float)
     member, ceiling = np.arange(len(sizes)), np.full(len(sizes), np.inf)
     joins, strengths, rng = [np.zeros((0, 2), int)], [np.zeros(0)], np.random.default_rng(0)
     while True:
         # Among equal bonds, such as those of copies of one picture, chance lets many pairs join in one round.
-        bond = edges.data / (sizes[edges.row] * sizes[edges.col]) ** power * (1 + 1e-9 * rng.random(edges.nnz))
+        bond = edges.data / (sizes[edges.row] * sizes[edges.col]) ** 0.5 * (1 + 1e-9 * rng.random(edges.nnz))
         strongest = np.full(len(sizes), float(weakest))
         for end in (edges.row, edges.col):
             np.maximum.at(strongest, end, bond)
@@ -76,20 +76,25 @@ def _joined(labels: Indices, joins: Indices) -> Indices:
     links = sparse.coo_array((np.ones(len(joins)), tuple(joins.T)), shape=(labels.max() + 1,) * 2)
     return np.asarray(connected_components(links, directed=False)[1][labels])
 
-# %% ../../../nbs/src/words/algorithms/clustering.ipynb #0356b08c
-WEAKEST_BOND = 0.15  # Tuned on Washington's letters and Peraire's diary.
+# %% ../../../nbs/src/words/algorithms/clustering.ipynb #057b7bc9
+WEAKEST_BOND = 0.15  # Tuned on Washington's letters and Peraire's diary, as were the powers of the rank.
 
 
-def _cut(neighbours: Indices, similarities: Weights, clusters: int | None, k: int) -> Indices:
-    labels: Indices = np.arange(len(neighbours))
+def _standing(similarities: Weights, among: Weights) -> Weights:
+    """For each similarity, the share of those it is set `among` that are no higher."""
+    return np.searchsorted(np.sort(among, axis=None), similarities, side="right") / among.size
+
+
+def _strong_groups(neighbours: Indices, similarities: Weights, fewest: int) -> Indices:
+    labels, ranks = np.arange(len(neighbours)), np.arange(1, neighbours.shape[1] + 1)
+    graph = knn_graph(neighbours, _standing(similarities, similarities[:, 0]) / np.sqrt(ranks), len(ranks))
+    return _joined(labels, _joins(graph, labels, WEAKEST_BOND)[: len(labels) - fewest])
+
+# %% ../../../nbs/src/words/algorithms/clustering.ipynb #2f022c8f
+def _forced_down(neighbours: Indices, similarities: Weights, labels: Indices, clusters: int) -> Indices:
     ranks = np.arange(1, neighbours.shape[1] + 1)
-    standing = np.searchsorted(np.sort(similarities[:, 0]), similarities, side="right") / len(labels)
-    joins = _joins(knn_graph(neighbours, standing / np.sqrt(ranks), 2 * k), labels, 0.5, WEAKEST_BOND)
-    if clusters is None:
-        return _joined(labels, joins)
-    labels = _joined(labels, joins[: len(labels) - clusters])
-    joins = _joins(knn_graph(neighbours, np.ones_like(similarities) / ranks, 2 * k), labels, 1)
-    labels = _joined(labels, joins[: labels.max() + 1 - clusters])
+    graph = knn_graph(neighbours, np.sqrt(_standing(similarities, similarities)) / ranks**2, len(ranks))
+    labels = _joined(labels, _joins(graph, labels)[: labels.max() + 1 - clusters])
     # If the graph itself falls into too many pieces, the smallest must share a cluster.
     by_size = np.argsort(-np.bincount(labels), kind="stable")[clusters - 1 :]
     return _joined(labels, np.column_stack([by_size[:-1], by_size[1:]]))
@@ -126,7 +131,7 @@ class Clustering(Summarised):
         counts |= {colour: int(np.sum(self.colours == colour)) for colour in COLOURS}
         return {name: f"{count:,}" for name, count in counts.items()}
 
-# %% ../../../nbs/src/words/algorithms/clustering.ipynb #e96bf4ef
+# %% ../../../nbs/src/words/algorithms/clustering.ipynb #b2391682
 def cluster_graph(neighbours: Indices, similarities: Weights, clusters: int | None = None, k: int = 4) -> Clustering:
     """Cut the graph into this many `clusters`, or as many as it suggests.
 
@@ -135,7 +140,10 @@ def cluster_graph(neighbours: Indices, similarities: Weights, clusters: int | No
     count = len(neighbours)
     if k < 1 or not (clusters is None or 1 <= clusters <= count):
         raise InputError(f"k must be at least 1, and clusters from 1 to the number of words, which is {count:,}.")
-    labels = (
-        _cut(neighbours[:, : 2 * k], similarities[:, : 2 * k], clusters, k) if neighbours.size else np.arange(count)
-    )
-    return Clustering(labels, uncertainty(neighbours, labels, k), neighbours[:, :k], similarities[:, :k])
+    nearest = neighbours[:, : 2 * k], similarities[:, : 2 * k]
+    groups = _strong_groups(*nearest, clusters or 1) if neighbours.size else np.arange(count)
+    labels = _forced_down(*nearest, groups, clusters) if clusters and neighbours.size else groups
+    # In a cluster of several strong groups, only the wanted number put the smaller ones there.
+    largest = pd.Series(np.bincount(groups)[groups]).groupby(labels).transform("idxmax").to_numpy(int)
+    colours = np.where(groups == groups[largest], uncertainty(neighbours, labels, k), "red")
+    return Clustering(labels, colours, neighbours[:, :k], similarities[:, :k])
