@@ -73,7 +73,9 @@ def test_missing_odd_and_cut_off_slices_are_named(tmp_path):
 def test_ome_zarr(tmp_path, zarr_format, axes):
     group = pytest.importorskip("zarr").open_group(tmp_path, mode="w", zarr_format=zarr_format)
     extra = (1,) * (len(axes) - 3)
-    group.create_array("s0", shape=extra + VOXELS.shape, dtype="u2", chunks=(*extra, 8, 16, 16))[...] = VOXELS
+    group.create_array("s0", shape=extra + VOXELS.shape, dtype="u2", chunks=(*extra, 8, 16, 16))[...] = VOXELS.reshape(
+        extra + VOXELS.shape
+    )
     pyramid = {"multiscales": [{"axes": [{"name": name} for name in axes], "datasets": [{"path": "s0"}]}]}
     group.attrs.update(pyramid if zarr_format == 2 else {"ome": pyramid})
     if axes == "xyz":
@@ -129,7 +131,9 @@ def test_a_second_run_replaces_its_own_layers_only(tmp_path):
     for layers in (5, 2):
         unroll(sheet, VOXELS, output=tmp_path, layers=layers)
     assert sorted(path.name for path in (tmp_path / "layers").iterdir()) == ["00.tif", "01.tif", "layers.json"]
-    np.testing.assert_array_equal(tifffile.imread(tmp_path / "layers/01.tif"), unroll(sheet, VOXELS, layers=2).layers[1])
+    np.testing.assert_array_equal(
+        tifffile.imread(tmp_path / "layers/01.tif"), unroll(sheet, VOXELS, layers=2).layers[1]
+    )
     (tmp_path / "layers/layers.json").unlink()
     with pytest.raises(InputError, match="didn't write"):
         unroll(sheet, VOXELS, output=tmp_path)

@@ -113,11 +113,12 @@ def _list_jumps(surface: Surface, turns: Floats, umbilicus: Umbilicus, side: flo
         jumps.append((surface.name, *places[middle], *surface.points[tuple(places[middle])], *windings, length))
     return jumps
 
-# %% ../../../nbs/src/winding/algorithms/jumps.ipynb #bcca1f11
+# %% ../../../nbs/src/winding/algorithms/jumps.ipynb #62e1f4dc
 def wind_vertices(patches: Patches, found: Survey, graph: PatchGraph, solution: Solution) -> Windings:
     """Carry a solution of the patches' graph back to the vertices."""
     umbilicus, side, hits = patches.umbilicus, patches.side, found.hits
-    centres = np.where(solution.placed, solution.direction * solution.angle / 360, np.nan)
+    # A component that nothing ties to the rest keeps its own count of turns, but is never sound.
+    centres = np.where(solution.placed | (solution.component > 0), solution.direction * solution.angle / 360, np.nan)
 
     def winding(patch: Integers, angle: Floats) -> Floats:
         return centres[patch] + solution.direction * wrap180(angle - patches.angle[patch]) / 360

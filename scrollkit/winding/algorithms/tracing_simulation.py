@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['LONGEST_JUMP_STEPS', 'LISTED_WITHIN_STEPS', 'SimulatedTracing', 'simulate_tracing']
 
-# %% ../../../nbs/src/winding/algorithms/tracing_simulation.ipynb #b7b81148
+# %% ../../../nbs/src/winding/algorithms/tracing_simulation.ipynb #5c6d5ae9
 from dataclasses import dataclass
 
 import numpy as np
@@ -15,8 +15,8 @@ from scipy.stats import qmc
 from ...core.errors import InputError
 from ...core.summary import Summarised
 from .scroll_simulation import MARGIN_VOXELS, SimulatedScroll
-from ..data.surface import Surface
-from ..data.umbilicus import Floats, Umbilicus
+from ..data.surface import Plane, Surface
+from ..data.umbilicus import Flags, Floats, Umbilicus
 from ..data.windings import Windings
 
 # %% ../../../nbs/src/winding/algorithms/tracing_simulation.ipynb #2cf4e37e
@@ -65,8 +65,8 @@ class SimulatedTracing(Summarised):
         traced = f"{len(self.surfaces):,} with {vertices:,} vertices, and {len(self._jumping()):,} that jump"
         return self.scroll.summary() | {"surfaces": traced}
 
-# %% ../../../nbs/src/winding/algorithms/tracing_simulation.ipynb #c608b9f2
-def _lay_grid(centre: complex, length: float, height: float, step: float, random: np.random.Generator) -> np.ndarray:
+# %% ../../../nbs/src/winding/algorithms/tracing_simulation.ipynb #6c5bdbce
+def _lay_grid(centre: complex, length: float, height: float, step: float, random: np.random.Generator) -> Plane:
     """A grid on the flat sheet: tilted, and turned or mirrored at random."""
     down, across = (
         step * (np.arange(count) - count / 2) for count in np.maximum(4, np.rint([height / step, length / step]))
@@ -76,14 +76,14 @@ def _lay_grid(centre: complex, length: float, height: float, step: float, random
     return grid.T if random.random() < 0.5 else grid
 
 
-def _jump(flat: np.ndarray, present: np.ndarray, step: float, random: np.random.Generator) -> Floats:
+def _jump(flat: Plane, present: Flags, step: float, random: np.random.Generator) -> Floats:
     """From 0 to 1 across a line, which mostly runs along the scroll. Half of the jumps are abrupt."""
     beyond = (flat * np.exp(1j * random.normal(0, 0.6))).real * random.choice([-1, 1])
     width = step * random.choice([1e-6, random.uniform(2, LONGEST_JUMP_STEPS)])
     return np.clip(0.5 + (beyond - np.quantile(beyond[present], random.uniform(0.4, 0.85))) / width, 0, 1)
 
 
-def _holes(shape: tuple[int, ...], share: float, random: np.random.Generator) -> np.ndarray:
+def _holes(shape: tuple[int, ...], share: float, random: np.random.Generator) -> Flags:
     """Round holes of up to five steps across, which take about this share of a grid."""
     holes, (down, across) = np.zeros(np.add(shape, 4), bool), np.ogrid[-2:3, -2:3]
     for row, column in random.integers(shape, size=(random.poisson(share * np.prod(shape) / 9), 2)):

@@ -17,7 +17,7 @@ from .solution import Solution
 from .surface import Singles, Surface
 from .umbilicus import Flags, Umbilicus
 
-# %% ../../../nbs/src/winding/data/windings.ipynb #a213440b
+# %% ../../../nbs/src/winding/data/windings.ipynb #b1834f7a
 @dataclass(frozen=True, repr=False, eq=False)
 class Windings(Summarised):
     """Solved `surfaces`, with the `graph` of their patches and its `solution`.
@@ -42,6 +42,7 @@ class Windings(Summarised):
         facts = {
             "surfaces": f"{len(self.surfaces):,}" + (" (simulated)" if self.graph.simulated else ""),
             "vertices": f"{vertices:,}, of which {vertices - len(wound):,} have no winding",
+            "sound": f"{sum(grid.sum() for grid in self.sound.values()) / vertices:.1%} of the vertices",
             "turns": f"{np.ptp(wound):.1f}, with direction {self.solution.direction:+}",
             "spacing": f"{self.spacing:.1f} voxels" if self.spacing > 0 else "unknown: no two sheets lie side by side",
             "jumps": f"{len(self.jumps):,}, in {self.jumps['surface'].nunique():,} of the surfaces",

@@ -39,7 +39,7 @@ def plot_picture(unrolled: Unrolled) -> go.Figure:
     figure.update_traces(hoverinfo="skip", hovertemplate=None)
     return themed(figure, "The unrolled papyrus", note=" ".join(notes), xaxis_visible=False, yaxis_visible=False)
 
-# %% ../../../nbs/src/winding/plots/picture.ipynb #2808b9dd
+# %% ../../../nbs/src/winding/plots/picture.ipynb #160ad3bd
 def plot_surface(windings: Windings, name: str | None = None) -> go.Figure:
     """One surface's winding over its grid, with its jumps marked. By default, the surface with the longest jump."""
     name = name or next(iter([*windings.jumps["surface"], *windings.turns]))
@@ -47,7 +47,14 @@ def plot_surface(windings: Windings, name: str | None = None) -> go.Figure:
     turns, jumps = windings.turns[name], windings.jumps[windings.jumps["surface"] == name]
     stride = int(np.ceil(np.sqrt(10 * turns.size / MOST_PIXELS)))
     hover = "row %{y}, column %{x}<br>winding %{z:.2f}<extra></extra>"
-    grid = go.Heatmap(z=turns[::stride, ::stride], dx=stride, dy=stride, colorbar_title="winding", hovertemplate=hover)
+    grid = go.Heatmap(
+        z=turns[::stride, ::stride],
+        dx=stride,
+        dy=stride,
+        colorscale="Viridis",
+        colorbar_title="winding",
+        hovertemplate=hover,
+    )
     marks = go.Scatter(
         x=jumps["column"].tolist(), y=jumps["row"].tolist(), mode="markers", name="jump",
         marker={"symbol": "x", "size": 14, "color": RED, "line": {"color": "white", "width": 1}},

@@ -6,7 +6,7 @@
 __all__ = ['Surfaces', 'GUESSED_DIRECTION', 'surface_graph', 'solve_surfaces', 'check_outside', 'write_jumps', 'write_windings',
            'write_tracing']
 
-# %% ../../../nbs/src/winding/workflows/surfaces.ipynb #b7599885
+# %% ../../../nbs/src/winding/workflows/surfaces.ipynb #f74ce81c
 import json
 import os
 from collections.abc import Sequence
@@ -18,7 +18,7 @@ from ...core.errors import InputError, check_choice
 from ...core.files import AnyPath, atomic_write
 from ...core.tables import write_table
 from ..algorithms.centring import choose_umbilicus
-from ..algorithms.contacts import Survey, patch_graph, survey, winding_direction
+from ..algorithms.contacts import Survey, patch_graph, survey, weigh_contacts, winding_direction
 from ..algorithms.cutting import Patches, cut_patches
 from ..algorithms.jumps import wind_vertices
 from ..algorithms.solver import solve
@@ -64,7 +64,7 @@ def surface_graph(surfaces: Surfaces, umbilicus: AnyPath | Umbilicus | None) -> 
     """The patch graph of a folder or a list of surfaces. A patch's id is its `surface:row:column`."""
     return _connect(surfaces, umbilicus, None)[2]
 
-# %% ../../../nbs/src/winding/workflows/surfaces.ipynb #0077c286
+# %% ../../../nbs/src/winding/workflows/surfaces.ipynb #dcbf5783
 def solve_surfaces(
     surfaces: Surfaces, umbilicus: AnyPath | Umbilicus | None, *, direction: int | None = None, **options: Any
 ) -> Windings:
@@ -75,9 +75,10 @@ def solve_surfaces(
     """
     patches, found, graph, guessed = _connect(surfaces, umbilicus, direction)
     solution = solve(graph, **options)
-    if guessed:
-        solution = replace(solution, notes=(*solution.notes, GUESSED_DIRECTION))
-    return wind_vertices(patches, found, graph, solution)
+    if options.get("method", "cuts") == "cuts" and options.get("model") is None:
+        solution = weigh_contacts(graph, solution, options.get("corrections"))
+    notes = [GUESSED_DIRECTION] * guessed + list(solution.notes)
+    return wind_vertices(patches, found, graph, replace(solution, notes=tuple(notes)))
 
 # %% ../../../nbs/src/winding/workflows/surfaces.ipynb #e8f3b5d3
 def check_outside(output: AnyPath, *inputs: AnyPath | None) -> None:

@@ -96,7 +96,7 @@ def _check_layers_folder(folder: Path) -> None:
     if any(folder.glob("*.tif")) and not (folder / "layers.json").exists():
         raise InputError(f"{folder} holds images that scrollkit didn't write. Choose another folder for the output.")
 
-# %% ../../../nbs/src/winding/workflows/unrolling.ipynb #59df1a33
+# %% ../../../nbs/src/winding/workflows/unrolling.ipynb #d5db7dcc
 def unroll(
     sheet: Sheet,
     volume: AnyPath | Volume,
@@ -123,6 +123,8 @@ def unroll(
     offsets = (layer_step * (np.arange(layers) - (layers - 1) / 2)).tolist()
     pixels = max(1, round(sheet.step / pixel_size))
     shape = picture_shape(sheet.surface, pixels)
+    if not min(shape):
+        raise InputError(f"{sheet.surface.name} has only one row or column, so there is no area to picture.")
     if output is not None:
         _check_layers_folder(Path(output, "layers"))
         stack, inside = _render_to_files(Path(output, "layers"), sheet, volume, shape, offsets)
