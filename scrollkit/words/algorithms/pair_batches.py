@@ -23,13 +23,14 @@ WIDTH = 1024
 _GAP = 2 * COLUMN
 _RELATIVES = 20
 
-# %% ../../../nbs/src/words/algorithms/pair_batches.ipynb #f731d484
+# %% ../../../nbs/src/words/algorithms/pair_batches.ipynb #e765cb59
 def distort(line: Grey, rng: np.random.Generator) -> tuple[Floats, Floats]:
     """The line, distorted and `WIDTH` pixels wide, and for each of its x the x of the line that it shows."""
 
     def drift(period: int, rows: int = 1) -> Floats:
         coarse = rng.standard_normal((rows, WIDTH // period), np.float32)
-        return cv2.resize(coarse, (WIDTH, HEIGHT if rows > 1 else 1), interpolation=cv2.INTER_CUBIC)
+        size = (WIDTH, HEIGHT if rows > 1 else 1)
+        return np.asarray(cv2.resize(coarse, size, interpolation=cv2.INTER_CUBIC), np.float32)
 
     shown = np.cumsum(np.exp(0.15 * drift(40)))
     shown *= line.shape[1] / shown[-1]

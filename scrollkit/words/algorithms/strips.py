@@ -58,7 +58,7 @@ def typical_size(sizes: Sequence[Floats], otherwise: Floats | None = None) -> Fl
         return otherwise
     return np.median(known, axis=0) if known else np.full(2, _SPREAD)
 
-# %% ../../../nbs/src/words/algorithms/strips.ipynb #5f07a513
+# %% ../../../nbs/src/words/algorithms/strips.ipynb #82345191
 def to_strip(ink: Floats, size: Floats) -> Grey:
     """The strip of a word whose writing has this spread and pitch."""
     spread, pitch = size
@@ -77,13 +77,13 @@ def to_strip(ink: Floats, size: Floats) -> Grey:
     down = np.arange(HEIGHT, dtype=np.float32) - (HEIGHT - 1) / 2
     down = float(middle) + down * (1 + 1.6 * (2 * down / HEIGHT) ** 2)
     strip = cv2.remap(scaled, np.tile(across, (HEIGHT, 1)), down[:, None].repeat(length, axis=1), cv2.INTER_LINEAR)
-    return cv2.LUT(cv2.convertScaleAbs(strip, alpha=255), _BOLDER)
+    return _BOLDER[cv2.convertScaleAbs(strip, alpha=255).astype(np.intp)]
 
-# %% ../../../nbs/src/words/algorithms/strips.ipynb #f1db35e0
-def cut_strips(crops: Sequence[Grey], usual: Floats) -> list[Grey]:
-    """The strips of one page's words. The `usual` size stands in where they are too few to give their own."""
+# %% ../../../nbs/src/words/algorithms/strips.ipynb #c11da48a
+def cut_strips(crops: Sequence[Grey], usual_size: Floats) -> list[Grey]:
+    """The strips of one page's words. The `usual_size` stands in where they are too few to give their own."""
     inks = [ink_of(crop) for crop in crops]
     sizes = [measure(ink) for ink in inks]
-    page = typical_size(sizes, usual)
+    page = typical_size(sizes, usual_size)
     departures = np.nan_to_num(sizes / page, nan=1).clip(0.5, 2)
     return [to_strip(ink, page * np.sqrt(departure)) for ink, departure in zip(inks, departures, strict=True)]
