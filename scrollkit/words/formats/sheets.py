@@ -6,7 +6,7 @@
 __all__ = ['Sheet', 'fingerprint', 'to_png', 'from_png', 'add_sheet', 'locate_sheet', 'read_sheets', 'with_pixels',
            'stored_layout']
 
-# %% ../../../nbs/src/words/formats/sheets.ipynb #9eaef399
+# %% ../../../nbs/src/words/formats/sheets.ipynb #78f0aaec
 import hashlib
 import json
 import os
@@ -18,7 +18,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from ...core.errors import InputError, reading
+from ...core.errors import reading
 from ...core.images import Grey
 from ..data.page import Page
 from .work_file import WorkFile
@@ -36,7 +36,7 @@ class Sheet:
     edition: str
     """A hash of the name, the fingerprint and the imported words."""
 
-# %% ../../../nbs/src/words/formats/sheets.ipynb #a988834f
+# %% ../../../nbs/src/words/formats/sheets.ipynb #b49c4d64
 def _pixel_sign(page: Page) -> str:
     image = np.ascontiguousarray(page.image())
     return f"pixels {image.shape} {hashlib.sha256(image.data).hexdigest()}"
@@ -59,9 +59,7 @@ def fingerprint(file: WorkFile, page: Page, hashes: dict[Path, str]) -> str:
     if not (known := file.value(recall, signs[1])):
         signs.append(_pixel_sign(page))
         known = file.value(recall, signs[2]) or signs[2]
-    with suppress(InputError), file.transaction():  # A file that can't be written can still be read.
-        for sign in signs:
-            file.query("REPLACE INTO fingerprints VALUES (?, ?)", sign, known)
+    file.if_possible(lambda: [file.query("REPLACE INTO fingerprints VALUES (?, ?)", sign, known) for sign in signs])
     return known
 
 # %% ../../../nbs/src/words/formats/sheets.ipynb #84f31969

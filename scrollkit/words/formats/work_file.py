@@ -5,9 +5,9 @@
 # %% auto #0
 __all__ = ['VERSION', 'WorkFile']
 
-# %% ../../../nbs/src/words/formats/work_file.ipynb #cf08b2ce
+# %% ../../../nbs/src/words/formats/work_file.ipynb #187b1c59
 import sqlite3
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
@@ -63,7 +63,7 @@ def _explained(path: Path) -> Iterator[None]:
             raise
         raise InputError(f"{path} can't be used ({error}). {cure}") from error
 
-# %% ../../../nbs/src/words/formats/work_file.ipynb #8323f734
+# %% ../../../nbs/src/words/formats/work_file.ipynb #56750629
 _PART_BYTES = 64 << 20  # SQLite refuses a single value of 1 GB.
 
 
@@ -110,6 +110,15 @@ class WorkFile:
             self.connection.execute("BEGIN IMMEDIATE" if write else "BEGIN")
             yield
 
+    def if_possible(self, write: Callable[[], object]) -> None:
+        """Store something that could be worked out again, so that a full disk or a read-only file needn't stop reading.
+
+        Inside a transaction it is skipped, because a failure there would also undo the changes before it.
+        """
+        if not self.connection.in_transaction:
+            with suppress(InputError), self.transaction():
+                write()
+
     def query(self, statement: str, *values: Any) -> list[tuple[Any, ...]]:
         """Run a statement, and give its rows."""
         with _explained(self.path):
@@ -134,6 +143,12 @@ class WorkFile:
     def set_fact(self, name: str, value: str | int) -> None:
         """Store a single value."""
         self.query("REPLACE INTO facts VALUES (?, ?)", name, value)
+
+    def set_facts(self, values: Mapping[str, str | int]) -> None:
+        """Store several values together."""
+        with self.transaction():
+            for name, value in values.items():
+                self.set_fact(name, value)
 
     def blob(self, name: str) -> bytes:
         """Stored bytes, which are empty where there are none."""

@@ -52,12 +52,11 @@ def cluster(current: Suggesting, first: Entry) -> list[Entry]:
         members += [entry for entry in fresh if text_of(entry) == text]
     return sorted(members, key=lambda entry: -sureness.get(entry.key, 1))
 
-# %% ../../../nbs/src/words/workflows/browsing.ipynb #857a5653
+# %% ../../../nbs/src/words/workflows/browsing.ipynb #10c00b0d
 def searchable(text: str) -> str:
     """A text without its letter case and accents."""
-    return "".join(
-        letter for letter in unicodedata.normalize("NFKD", text.casefold()) if not unicodedata.combining(letter)
-    )
+    letters = unicodedata.normalize("NFKD", text)
+    return "".join(letter for letter in letters if not unicodedata.combining(letter)).casefold()
 
 # %% ../../../nbs/src/words/workflows/browsing.ipynb #71f0f8e1
 def find(current: Suggesting, text: str) -> list[Entry]:

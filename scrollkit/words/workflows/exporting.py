@@ -181,7 +181,7 @@ def _write_csv(ledger: Ledger, pages: Pages, located: Sequence[Page], path: Path
     }
     write_word_table(path, replace(manuscript, pages=tuple(located)), extra=pd.DataFrame(extra))
 
-# %% ../../../nbs/src/words/workflows/exporting.ipynb #fbe37369
+# %% ../../../nbs/src/words/workflows/exporting.ipynb #b6bb7fae
 def export(ledger: Ledger, pages: Pages, path: AnyPath, format: str) -> None:
     """Write the words of these pages to `path`, which is a folder for PAGE and ALTO."""
     path, files = Path(path), Files()
@@ -203,6 +203,5 @@ def export(ledger: Ledger, pages: Pages, path: AnyPath, format: str) -> None:
     _write(files)
     if format == "csv":
         _write_csv(ledger, pages, located, path)
-    with suppress(InputError), ledger.file.transaction():  # A work file that is read-only can still be exported.
-        for written in paths:
-            ledger.file.set_fact(_sign(written), True)
+    signs = [_sign(written) for written in paths]
+    ledger.file.if_possible(lambda: ledger.file.set_facts(dict.fromkeys(signs, True)))

@@ -66,7 +66,7 @@ class Tally:
             self.plain_keystrokes += plain - self.typed.get(entry.key, 0)
             self.typed[entry.key] = plain
 
-# %% ../../../nbs/src/words/workflows/ledger.ipynb #a31e084b
+# %% ../../../nbs/src/words/workflows/ledger.ipynb #f3fbebb9
 class Ledger:
     """The sheets, entries and readings of a work file, by their keys. New changes are signed by `author`."""
 
@@ -152,7 +152,7 @@ class Ledger:
     @contextmanager
     def writing(self) -> Iterator[None]:
         """Hold the file's lock, with memory up to date. If the block fails, memory goes back with the file."""
-        written, steps = self.file.connection.total_changes, len(self.own_steps)
+        written, steps, changes = self.file.connection.total_changes, len(self.own_steps), len(self.journal)
         try:
             with self.file.transaction():
                 self.sync()
@@ -160,7 +160,7 @@ class Ledger:
                 self.sync()
         except BaseException:
             if self.file.connection.total_changes != written and not self.file.connection.in_transaction:
-                del self.own_steps[steps:]
+                del self.own_steps[steps:], self.journal[changes:]
                 self._reload()
             raise
 

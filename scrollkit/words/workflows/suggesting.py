@@ -5,11 +5,11 @@
 # %% auto #0
 __all__ = ['store_index', 'train_index', 'adopt_index', 'pool', 'Suggesting']
 
-# %% ../../../nbs/src/words/workflows/suggesting.ipynb #3595c230
+# %% ../../../nbs/src/words/workflows/suggesting.ipynb #14b08ace
 from collections import defaultdict
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from itertools import pairwise
 
 from ...core.errors import InputError, check_choice
@@ -25,7 +25,7 @@ from .editions import as_manuscript, changed_sheets, is_missing
 from .index import Index
 from .indexing import build_index
 
-# %% ../../../nbs/src/words/workflows/suggesting.ipynb #8ca312de
+# %% ../../../nbs/src/words/workflows/suggesting.ipynb #05645fd6
 def _has_image(sheet: Sheet) -> bool:
     return not (sheet.fingerprint.startswith("no image") or is_missing(sheet))
 
@@ -49,8 +49,7 @@ def train_index(binding: Binding, engine: str, seed: int, device: str) -> None:
     check_choice("engine", engine, ENGINES)
     if len((manuscript := _keyed(binding, binding.entries())).table):
         store_index(binding, build_index(manuscript, engine=engine, seed=seed, device=device))
-    binding.ledger.file.set_fact("engine", engine)
-    binding.ledger.file.set_fact("trained on", len(manuscript.table))
+    binding.ledger.file.set_facts({"engine": engine, "trained on": len(manuscript.table)})
 
 
 def adopt_index(binding: Binding, index: Index, manuscript: Manuscript) -> None:
@@ -63,8 +62,7 @@ def adopt_index(binding: Binding, index: Index, manuscript: Manuscript) -> None:
     if strangers := [word_id for word_id in index.ids if known[word_id] is None]:
         index = index.remove(strangers)
     store_index(binding, replace(index, ids=index.ids.map(lambda word_id: str(known[word_id])).astype(object)))
-    binding.ledger.file.set_fact("engine", index.engine_name)
-    binding.ledger.file.set_fact("trained on", len(index))
+    binding.ledger.file.set_facts({"engine": index.engine_name, "trained on": len(index)})
 
 # %% ../../../nbs/src/words/workflows/suggesting.ipynb #e62f01f2
 _PICTURES_OF_A_TEXT = 4
@@ -91,7 +89,7 @@ def pool(binding: Binding, other: Binding) -> int:
             file.query("INSERT OR IGNORE INTO pooled (text, stamp, image) VALUES (?, ?, ?)", *row)
         return int(file.value(count) - before)
 
-# %% ../../../nbs/src/words/workflows/suggesting.ipynb #1a2e1065
+# %% ../../../nbs/src/words/workflows/suggesting.ipynb #535501e1
 _COMPANY = 40
 _UNSAVED_WORDS = 200  # Writing the index takes longer than describing a few new boxes again at the next opening.
 
@@ -138,9 +136,8 @@ class Suggesting:
             if 0 < len(aside := [name for name in known - in_use if name.isdigit()]) < len(index):
                 index = index.remove(aside)
         if index is not first and (is_opening or self._unsaved > _UNSAVED_WORDS):
-            with suppress(InputError):  # The index can be made again, so a full disk needn't stop the reading.
-                store_index(self.binding, index)
-                self._unsaved = 0
+            file.if_possible(partial(store_index, self.binding, index))
+            self._unsaved = 0
         return index
 
     def _rearrange(self, entries: list[Entry]) -> None:

@@ -110,6 +110,7 @@ def test_search_by_text_ignores_case_and_accents(work, same):
     work.confirm(same[0], "Ἀρχῇ")
     found = work.find("αρχη")
     assert found.id[0] == same[0]
+    assert work.find("αρχηι").empty
     assert set(found.id[~found.confirmed]) & set(same)
     assert work.search(same[0]).id[0] in same
 

@@ -400,7 +400,8 @@ class Desk {
     } else if (/^Ctrl\+[1-5]$/.test(key)) this.pick(key.slice(5) - 1);
     else if (key === "Ctrl+S") this.say("There is no need to save: each word is on disk as soon as you confirm it.");
     else if (command && !(command.needsEmpty && this.field.value && /Arrow|Backspace|Delete|Z/.test(key))) {
-      this.run(command);
+      // A key that is held to empty the field must not go on to clear or undo confirmed words.
+      if (!event.repeat || command.group === "Go to" || command.group === "View") this.run(command);
     } else return false;
   }
 
