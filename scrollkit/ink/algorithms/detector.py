@@ -24,7 +24,7 @@ from .resample import at_pixel_size, resized
 from .unet import UNet, predict_tiled
 from ..data.heightmap import Floats, Heightmap, PixelSize, as_pixel_size, describe_pixel
 
-# %% ../../../nbs/src/ink/algorithms/detector.ipynb #058a0084
+# %% ../../../nbs/src/ink/algorithms/detector.ipynb #5c0f964e
 COARSEST_RATIO = 1.5
 _KIND, _VERSION = "ink model", 1
 
@@ -42,7 +42,7 @@ class Detector(Summarised):
     simulated: bool
 
     def predict(
-        self, heightmap: Heightmap, *, allow_coarse: bool = False, tile: int = 384, device: str = "auto"
+        self, heightmap: Heightmap, *, allow_coarse: bool = False, tile: int | None = None, device: str = "auto"
     ) -> Floats:
         """The probability of ink at each pixel, in the map's shape. Ink is where it exceeds 0.5.
 
@@ -58,7 +58,8 @@ class Detector(Summarised):
             )
         heights = at_pixel_size(heightmap, self.pixel_size, self.preprocessing).heights
         cells = torch.from_numpy(channels(heights, self.preprocessing, self.cell))
-        by_cell = predict_tiled(self.network.to(pick_device(device)), cells, tile).numpy()
+        network = self.network.to(pick_device(device))
+        by_cell = predict_tiled(network, cells, tile or max(384, 16 * network.stride)).numpy()
         by_pixel = cv2.resize(by_cell, None, fx=self.cell, fy=self.cell)[: heights.shape[0], : heights.shape[1]]
         return (by_pixel if by_pixel.shape == heightmap.shape else resized(by_pixel, heightmap.shape)).clip(0, 1)
 

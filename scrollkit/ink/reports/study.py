@@ -72,7 +72,7 @@ def save_study(study: Study, folder: AnyPath) -> None:
     write_study(study, folder)
     write_report(Path(folder, REPORT_FILE), "How fine must the scan be?", _sections(study))
 
-# %% ../../../nbs/src/ink/reports/study.ipynb #7b0e1a12
+# %% ../../../nbs/src/ink/reports/study.ipynb #b6a02c5b
 def resolution_study(
     samples: Iterable[Sample],
     output: AnyPath | None = None,
@@ -100,7 +100,8 @@ def resolution_study(
     check_choice("preprocessing", preprocessing, PREPROCESSINGS)
     usual_factors, usual_folds, usual_steps = ((1, 2, 4, 16), 3, 150) if quick else (FACTORS, 5, _STUDY_STEPS[size])
     settings = Settings(size, preprocessing, usual_steps if steps is None else steps, optics, seed)
-    samples = at_common_pixel_size(checked_samples(samples, unique=True), preprocessing)
+    given = checked_samples(samples, unique=True)
+    samples = at_common_pixel_size(given, preprocessing)
     planned = design(
         samples,
         usual_factors if factors is None else factors,
@@ -111,7 +112,10 @@ def resolution_study(
     if folder and folder.is_file():
         raise InputError(f"{folder} is a file. Give a folder for the study.")
     outcomes = run_trials(samples, planned, settings, folder, device, workers)
-    study = gather(samples, outcomes, asdict(settings) | {"held out": "groups" if by_group else "maps"}, planned.notes)
+    notes = list(planned.notes)
+    if any(before.heightmap is not after.heightmap for before, after in zip(given, samples, strict=True)):
+        notes.append("The maps' pixel sizes differ, so the finer ones were first averaged down to the coarsest.")
+    study = gather(samples, outcomes, asdict(settings) | {"held out": "groups" if by_group else "maps"}, notes)
     if folder:
         save_study(study, folder)
     return study
