@@ -73,6 +73,18 @@ def test_edges_are_judged_on_an_unseen_scroll_with_or_without_geometry(judge, un
         assert winding.accuracy(unseen, winding.solve(scroll, model=judge)) > 0.93
 
 
+def test_the_solver_errs_less_with_the_model(judge):
+    hard = winding.simulate(3000, turns=12, errors="hard", seed=5)
+    plain = winding.solve(hard)
+    assert winding.accuracy(hard, judge.improve(hard, plain)) > winding.accuracy(hard, plain)
+
+
+def test_a_model_that_does_not_suit_the_graph_is_left_out(graph):
+    solution = winding.solve(graph, model=winding.train(graph, "edge", **TINY))
+    np.testing.assert_array_equal(solution.angle, winding.solve(graph).angle)
+    assert "not used" in solution.notes[-1]
+
+
 def test_edges_are_learnt_without_labels(graph, unseen):
     model = winding.train(replace(graph, labels=None), task="edge", layers=2, width=16, steps=40)
     assert "solver" in model.taught_by
@@ -80,12 +92,12 @@ def test_edges_are_learnt_without_labels(graph, unseen):
 
 
 def test_default_layers_and_angles_reach_more_turns_than_training_saw(judge, unseen):
-    network = judge.network
+    solution = winding.solve(unseen, model=judge)
     for task in ("layer", "angle"):
         model = winding.train(winding.simulate(300, turns=2), task=task, layers=2, width=16, steps=1)
-        model.network.load_state_dict(network.state_dict())
-        np.testing.assert_array_equal(model.predict(unseen), getattr(winding.solve(unseen, model=judge), task))
-    assert winding.solve(unseen, model=judge).layer.max() >= 6
+        model.network.load_state_dict(judge.network.state_dict())
+        np.testing.assert_array_equal(model.predict(unseen), getattr(solution, task))
+    assert solution.layer.max() >= 6
 
 
 @pytest.mark.parametrize(("task", "passes"), [("layer", lambda x: x > 0.75), ("angle", lambda x: x < 90)])

@@ -34,7 +34,7 @@ class Piece:
     ends: Integers
     inner: Flags
 
-# %% ../../../nbs/src/winding/algorithms/batches.ipynb #f49b153a
+# %% ../../../nbs/src/winding/algorithms/batches.ipynb #0ea7945e
 class Cutter:
     """Cuts pieces from the graph that has these (edges, 2) among so many nodes."""
 
@@ -61,11 +61,11 @@ class Cutter:
         edges = edges[place[self.edges[edges, 1]] >= 0]
         return Piece(nodes, edges, place[self.edges[edges]], np.isin(nodes, inner))
 
-    def clusters(self, seeds: Integers, size: int, random: np.random.Generator) -> Piece:
-        """At least `size` inner nodes, grown around a random few of the `seeds`; or all, if the graph is small."""
+    def clusters(self, seeds: Integers, size: int, random: np.random.Generator, *, count: int = 3) -> Piece:
+        """At least `size` inner nodes, grown around `count` or more of the `seeds`; or all of a small graph."""
         if self.nodes <= 2 * size:
             return self.piece(np.arange(self.nodes), 0)
-        inner = random.choice(seeds, 3)
+        inner = random.choice(seeds, count)
         for _ in range(100):  # a new cluster starts with each ring, in case the others have filled their components
             inner = self.widen(np.append(inner, random.choice(seeds)))
             if len(inner) >= size:

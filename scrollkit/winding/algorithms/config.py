@@ -25,7 +25,7 @@ _LIMITS: dict[str, tuple[float, float]] = {
     "learning_rate": (1e-9, 1),
 }
 
-# %% ../../../nbs/src/winding/algorithms/config.ipynb #2a1800c9
+# %% ../../../nbs/src/winding/algorithms/config.ipynb #37ca5678
 @dataclass(frozen=True)
 class NetworkConfig:
     """What to train, and how.
@@ -35,8 +35,8 @@ class NetworkConfig:
     - `features`: `"invariant"` ones work on any scroll. The `"article"`'s, and its `"basic"` centroid and angle, fit
       only the scroll that was trained on.
     - `edge_features`: whether the network sees the edges' features, or only which patches they join.
-    - `smoothness`: `"none"`, the article's `"plain"` loss, or the one that subtracts each edge's `"offset"`. It is added
-      with `smoothness_weight` when an angle is regressed.
+    - `smoothness`: `"none"`, the article's `"plain"` loss, or the one that subtracts each edge's `"offset"`. It is
+      added with `smoothness_weight` when an angle is regressed.
     - `jumping_knowledge`: whether an LSTM mixes all layers' embeddings.
     - `neighbours`: above 0, each layer links a patch to so many nearest embeddings, and not along the edges.
     - `width`, `layers` and `dropout` shape the network. It takes at most `steps` steps, at a peak `learning_rate`.
@@ -53,7 +53,7 @@ class NetworkConfig:
     width: int = 32
     layers: int = 3
     dropout: float = 0.1
-    steps: int = 400
+    steps: int = 500
     learning_rate: float = 0.01
 
     def __post_init__(self) -> None:
@@ -65,7 +65,7 @@ class NetworkConfig:
         check_choice("jumping_knowledge", self.jumping_knowledge, (True, False))
         for name, (least, most) in _LIMITS.items():
             value = getattr(self, name)
-            if not isinstance(value, Integral if isinstance(least, int) else Real) or not least <= value <= most:
+            if not isinstance(value, Integral if isinstance(least, int) else Real) or not least <= float(value) <= most:
                 kind = "a whole number" if isinstance(least, int) else "a number"
                 raise InputError(f"{name} must be {kind} from {least:,} to {most:,}, not {value!r}.")
             object.__setattr__(self, name, type(least)(value))  # NumPy's numbers can't be stored as JSON

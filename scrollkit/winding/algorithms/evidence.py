@@ -38,9 +38,9 @@ def suits(graph: PatchGraph, solution: Solution, log_probability: Floats) -> boo
     """Whether the solver should listen to these verdicts."""
     return advantage(graph, solution, log_probability) > (_MARGIN_NATS if graph.centroid is None else -_MARGIN_NATS)
 
-# %% ../../../nbs/src/winding/algorithms/evidence.ipynb #ec2006c9
-# Tuned on one simulated scroll, a third of whose patches are noise. The weight is below 1 as pairs share their errors.
-_NEIGHBOURS, _REACH, _SPREAD_TURNS, _WEIGHT = 10, 2, 0.3, 0.4
+# %% ../../../nbs/src/winding/algorithms/evidence.ipynb #29692645
+# Tuned on four simulated scrolls. The weight is far below 1 because pairs share their errors.
+_NEIGHBOURS, _REACH, _SPREAD_TURNS, _WEIGHT = 10, 2, 0.3, 0.2
 _STAY_NATS = 4.0  # with 1 or less, whole sheets folded into one another
 
 
@@ -63,5 +63,5 @@ def nearby_evidence(graph: PatchGraph, solution: Solution, noise: Floats) -> tup
     [(misfit, _)] = robust_fits(
         pairs, displacements(graph, graph.centroid, pairs, step), step, both_sound + 0.02, [_REACH]
     )
-    miss = (np.float32(ERRORS) - solution.direction * misfit[:, None]) / _SPREAD_TURNS
+    miss = (np.array(ERRORS, np.float32) - solution.direction * misfit[:, None]) / _SPREAD_TURNS
     return pairs, np.float32(-2.5 * _WEIGHT * both_sound[:, None]) * np.log1p(miss**2 / 4)

@@ -5,12 +5,13 @@
 # %% auto #0
 __all__ = ['Features', 'article_features', 'invariant_features']
 
-# %% ../../../nbs/src/winding/algorithms/features.ipynb #0d2a16ab
+# %% ../../../nbs/src/winding/algorithms/features.ipynb #0f5d9d7d
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from ...core.errors import InputError
 from .cycles import cycle_agreement
@@ -20,7 +21,7 @@ from ..data.graph import PatchGraph
 from ..data.solution import Solution
 from ..data.umbilicus import Floats, wrap180
 
-# %% ../../../nbs/src/winding/algorithms/features.ipynb #b4416847
+# %% ../../../nbs/src/winding/algorithms/features.ipynb #b4918eb6
 @dataclass(frozen=True)
 class Features:
     """A table with a row for each patch, and one with a row for each edge, seen from its source.
@@ -41,7 +42,7 @@ def _table(columns: dict[str, Any], rows: int) -> pd.DataFrame:
     return pd.DataFrame(columns, index=range(rows), dtype=np.float32)
 
 
-def _sum_at_nodes(graph: PatchGraph, values: Any) -> Floats:
+def _sum_at_nodes(graph: PatchGraph, values: Any) -> NDArray[Any]:
     """For each patch, the sum of a value over its edges."""
     return np.bincount(graph.edges.ravel(), np.repeat(np.broadcast_to(values, graph.num_edges), 2), graph.num_nodes)
 
@@ -78,13 +79,17 @@ def article_features(graph: PatchGraph, *, basic: bool = False) -> Features:
     }
     return Features(_table(nodes, graph.num_nodes), _table(edges, graph.num_edges))
 
-# %% ../../../nbs/src/winding/algorithms/features.ipynb #3ba61a6f
+# %% ../../../nbs/src/winding/algorithms/features.ipynb #d5cab642
 def _geometry(graph: PatchGraph, step: Floats, weight: Floats) -> dict[str, Any]:
     """Each edge's shape, and its misfit to the sheets around it at three reaches."""
     known, moves = graph.centroid is not None, np.zeros((graph.num_edges, 3))
     if graph.centroid is not None:
         moves = displacements(graph, graph.centroid, graph.edges, step)
-    columns = {"known": 1, "around": abs(moves[:, 0]).clip(max=5), "along": abs(moves[:, 1]).clip(max=5)}
+    columns: dict[str, Any] = {
+        "known": 1,
+        "around": abs(moves[:, 0]).clip(max=5),
+        "along": abs(moves[:, 1]).clip(max=5),
+    }
     fits = robust_fits(graph.edges, moves, step, weight, reaches=(1, 3, 8))
     for reach, (misfit, pitch) in zip(("near", "middle", "far"), fits, strict=True):
         columns[f"signed_misfit_{reach}"] = misfit.clip(-4, 4)

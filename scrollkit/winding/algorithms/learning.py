@@ -132,7 +132,7 @@ def _untrained_network(config: NetworkConfig, lessons: Sequence[Lesson]) -> Patc
     network.angle_scaling.learn(torch.cat(angles))
     return network
 
-# %% ../../../nbs/src/winding/algorithms/learning.ipynb #04d49045
+# %% ../../../nbs/src/winding/algorithms/learning.ipynb #fd577412
 def teach(
     config: NetworkConfig,
     lessons: Sequence[Lesson],
@@ -146,6 +146,7 @@ def teach(
     seeds = [np.flatnonzero(lesson.train) for lesson in lessons]
     shares = np.array([len(nodes) for nodes in seeds]) / sum(map(len, seeds))
     blanked = {"geometry": _SHARE_WITHOUT_GEOMETRY, "solver": _SHARE_WITHOUT_SOLVER * (config.target == "edge")}
+    clusters = 3 if config.portable else 30  # to learn where the turns lie, each step must see all over the scroll
     exam_size = BATCH_NODES if config.neighbours else _EXAM_NODES
     exams = [
         (lesson, lesson.cutter.clusters(np.flatnonzero(lesson.validation), exam_size, random))
@@ -156,7 +157,7 @@ def teach(
     def loss_at(step: int) -> Tensor:
         which = random.choice(len(lessons), p=shares)
         lesson = lessons[which]
-        piece = lesson.cutter.clusters(seeds[which], BATCH_NODES, random)
+        piece = lesson.cutter.clusters(seeds[which], BATCH_NODES, random, count=clusters)
         hidden = tuple(group for group, share in blanked.items() if random.random() < share)
         batch = batch_of(lesson.features, piece, device, hidden)
         return _losses(network, lesson, piece, batch, lesson.train)["loss"]

@@ -63,7 +63,7 @@ def batch_of(features: Features, piece: Piece, device: torch.device, hidden: tup
     arrays = x, edge_index, np.concatenate([forwards, backwards])
     return Batch(*(torch.from_numpy(array).to(device) for array in arrays))
 
-# %% ../../../nbs/src/winding/algorithms/patch_network.ipynb #f1920300
+# %% ../../../nbs/src/winding/algorithms/patch_network.ipynb #cd94b03f
 class PatchNetwork(nn.Module):
     """The network that a configuration describes. `classes` counts the layers, where it classifies them."""
 
@@ -96,7 +96,7 @@ class PatchNetwork(nn.Module):
         return self.node_scaling(batch.x), batch.edge_index, edge_attr
 
     def forward(self, batch: Batch) -> tuple[Tensor, Tensor]:
-        """A row for each patch (a noise logit, layer logits or an angle in degrees), and one of logits for each edge."""
+        """A row for each patch (a noise logit, layer logits or an angle in degrees), and logits for each edge."""
         x, edge_index, edge_attr = self.scaled(batch)
         outputs = self.rounds(x, edge_index, edge_attr)
         if self.judge:

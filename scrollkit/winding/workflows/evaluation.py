@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['METRICS', 'labels_of', 'true_layers', 'score', 'stand_in', 'with_unseen', 'describe', 'evaluate']
 
-# %% ../../../nbs/src/winding/workflows/evaluation.ipynb #4ed02ea6
+# %% ../../../nbs/src/winding/workflows/evaluation.ipynb #6af3659a
 from collections.abc import Sequence
 from typing import Any
 
@@ -18,7 +18,7 @@ from ..algorithms.geometry import outward_direction
 from ..algorithms.simulation import simulate
 from ..algorithms.solver import solve
 from ..data.graph import Labels, PatchGraph
-from ..data.solution import Solution, layers_of
+from ..data.solution import layers_of
 from ..data.umbilicus import Flags, Integers
 from .model import Model
 

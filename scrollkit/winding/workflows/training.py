@@ -31,7 +31,7 @@ def _solver_labels(solution: Solution) -> Labels:
     confident, noisy = solution.placed & (solution.confidence >= CONFIDENT), solution.noise >= 0.5
     return Labels(np.where(confident, solution.angle, np.nan), noisy, confident | noisy)
 
-# %% ../../../nbs/src/winding/workflows/training.ipynb #bae58723
+# %% ../../../nbs/src/winding/workflows/training.ipynb #efb83e2c
 def _lesson(
     config: NetworkConfig, graph: PatchGraph, from_solver: bool, masks: Masks | None, seed: int
 ) -> tuple[Lesson, Masks]:
@@ -45,7 +45,10 @@ def _lesson(
         )
     masks = masks or split_masks(replace(graph, labels=labels), validation=0.1, test=0.1, seed=seed)
     sets = list(vars(masks).values())
-    if any(np.shape(mask) != (graph.num_nodes,) or mask.dtype != bool for mask in sets) or sum(sets).max() > 1:
+    if (
+        any(np.shape(mask) != (graph.num_nodes,) or mask.dtype != bool for mask in sets)
+        or np.sum(sets, axis=0).max() > 1
+    ):
         raise InputError(f"Each mask needs a True or False for all {graph.num_nodes:,} patches, and none may overlap.")
     if not (masks.train & labels.sound).any():
         raise InputError(f"{graph.source or 'A graph'} has no sound, labelled patch to train on.")
