@@ -80,7 +80,7 @@ class Survey:
     spacing: float
     claims: pd.DataFrame
 
-# %% ../../../nbs/src/winding/algorithms/contacts.ipynb #fd2caaeb
+# %% ../../../nbs/src/winding/algorithms/contacts.ipynb #cba7ccb0
 def survey(patches: Patches) -> Survey:
     """Cast rays through the patches, measure the spacing of the sheets, and list every contact."""
     fan = Fan.through(patches.surfaces, patches.umbilicus, patches.side / RAYS_ACROSS_A_PATCH)
@@ -91,7 +91,7 @@ def survey(patches: Patches) -> Survey:
     outer = inner + 1
     slant = np.maximum(0.1, (abs(facing[inner]) + abs(facing[outer])) / 2)
     gap = (hits.radius[outer] - hits.radius[inner]) * slant
-    place = {"angle": angle[inner], "height": hits.ray[inner] // fan.per_turn, "radius": hits.radius[inner]}
+    place = {"angle": angle[inner], "height": fan.height(hits.ray[inner]), "radius": hits.radius[inner]}
     spacing = local_spacing(gap, **place, noise=jitter(patches.surfaces))
 
     count = np.rint(gap / spacing)

@@ -5,13 +5,13 @@
 # %% auto #0
 __all__ = ['ROUNDS', 'lay_flat', 'flatten']
 
-# %% ../../../nbs/src/winding/algorithms/flattening.ipynb #d878f464
+# %% ../../../nbs/src/winding/algorithms/flattening.ipynb #d9a83337
 import numpy as np
 
 from .lattice import integrate, rasterise
 from .stitching import Stitched
 from ..data.sheet import TOLERANCE
-from ..data.surface import Plane, at_edges, at_vertices, lengths, triangles, unit
+from ..data.surface import Plane, Singles, at_edges, at_vertices, lengths, triangles, unit
 from ..data.umbilicus import Flags, Floats
 
 # %% ../../../nbs/src/winding/algorithms/flattening.ipynb #ad181a83
@@ -49,9 +49,9 @@ def _share_kept(layout: Plane, rest: list[Plane], real: list[Flags]) -> float:
     kept = [(abs(abs(np.diff(layout, axis=axis)) / abs(rest[axis]) - 1) < TOLERANCE)[real[axis]] for axis in (0, 1)]
     return float(np.concatenate(kept).mean())
 
-# %% ../../../nbs/src/winding/algorithms/flattening.ipynb #3ec26cfa
+# %% ../../../nbs/src/winding/algorithms/flattening.ipynb #f22046b7
 def lay_flat(points: Floats, kept: Flags) -> Plane:
-    """A place on the table, in voxels, for each of the `points` (rows, columns, 3), true to the lengths among `kept`."""
+    """A place on the table in voxels for each of the `points` (rows, columns, 3), true to lengths among `kept`."""
     rest, swings = _at_rest(points)
     real = [at_edges(kept.astype(float), axis) == 1 for axis in (0, 1)]
     layouts = [_relax(rest, real, np.ones(kept.shape, complex))]
@@ -61,15 +61,15 @@ def lay_flat(points: Floats, kept: Flags) -> Plane:
             layouts.append(_relax(rest, real, np.exp(1j * heading)))
     return max(layouts, key=lambda layout: _share_kept(layout, rest, real))
 
-# %% ../../../nbs/src/winding/algorithms/flattening.ipynb #9149c5fc
-def flatten(stitched: Stitched, direction: int) -> Floats:
+# %% ../../../nbs/src/winding/algorithms/flattening.ipynb #983a0f4b
+def flatten(stitched: Stitched, direction: int) -> Singles:
     """The sheet's positions (rows, columns, 3) on a square grid of `stitched.step` voxels, as it is read."""
     layout = lay_flat(stitched.points, stitched.kept).ravel() / stitched.step
     layout = -layout if direction > 0 else -layout.conj()
     corners = triangles(stitched.kept)
     covered = rasterise(layout.imag[corners], layout.real[corners])
     row, column = covered.row - covered.row.min(), covered.column - covered.column.min()
-    points = np.full((row.max() + 1, column.max() + 1, 3), np.nan)
+    points = np.full((row.max() + 1, column.max() + 1, 3), np.nan, np.float32)
     positions = stitched.points.reshape(-1, 3)[corners[covered.triangle]]
     points[row, column] = np.einsum("nc,nci->ni", covered.weights, positions)
     return points

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['DOUBT_PATCHES', 'OFF_SHEET_TURNS', 'FARTHEST_SHEETS', 'JUMP_COLUMNS', 'Ruler', 'wind_vertices']
 
-# %% ../../../nbs/src/winding/algorithms/jumps.ipynb #4e562cd7
+# %% ../../../nbs/src/winding/algorithms/jumps.ipynb #49c1894e
 from dataclasses import dataclass
 from typing import Any
 
@@ -18,7 +18,7 @@ from .cutting import Patches, continuations
 from .rays import Fan, Hits
 from ..data.graph import PatchGraph
 from ..data.solution import Solution
-from ..data.surface import Surface
+from ..data.surface import Singles, Surface
 from ..data.umbilicus import Flags, Floats, Integers, Umbilicus, wrap180
 from ..data.windings import Windings
 
@@ -28,7 +28,7 @@ OFF_SHEET_TURNS = 0.15
 FARTHEST_SHEETS = 2.5  # how far from a trusted sheet a point can still be placed
 JUMP_COLUMNS = ["surface", "row", "column", "x", "y", "z", "from_winding", "to_winding", "length"]
 
-# %% ../../../nbs/src/winding/algorithms/jumps.ipynb #4563a318
+# %% ../../../nbs/src/winding/algorithms/jumps.ipynb #4389971b
 @dataclass(frozen=True)
 class Ruler:
     """Trusted hits whose `value` is their winding, with the distance along the ray from one sheet to the next."""
@@ -47,7 +47,7 @@ class Ruler:
         guesses = marks.value[ends] + np.where(between, 0, np.nan_to_num(beyond / self.pitch[ends]))
         return _blend(guesses, usable / (abs(beyond) + 1e-6))
 
-    def read(self, points: Floats) -> Floats:
+    def read(self, points: Singles) -> Floats:
         """The winding that a sheet through each point (n, 3) would have, or NaN if no marks are near."""
         fan = self.fan
         if not len(self.pitch):

@@ -58,7 +58,7 @@ def integrate(down: NDArray[Any], across: NDArray[Any]) -> NDArray[Any]:
     eigenvalues[0, 0] = np.inf
     return np.asarray(fft.idctn(fft.dctn(divergence) / eigenvalues))
 
-# %% ../../../nbs/src/winding/algorithms/lattice.ipynb #f8cd0935
+# %% ../../../nbs/src/winding/algorithms/lattice.ipynb #af46d897
 def fill_holes(values: Floats) -> Floats:
     """A copy in which each NaN is replaced by a smooth blend of the values around it."""
     known = ~np.isnan(values)
@@ -66,4 +66,4 @@ def fill_holes(values: Floats) -> Floats:
         return np.nan_to_num(values)
     with np.errstate(invalid="ignore"):
         coarse = cv2.pyrDown(np.where(known, values, 0)) / cv2.pyrDown(known.astype(float))
-    return np.where(known, values, cv2.pyrUp(fill_holes(coarse), dstsize=values.shape[::-1]))
+    return np.where(known, values, cv2.pyrUp(fill_holes(coarse.astype(float)), dstsize=values.shape[::-1]))

@@ -31,7 +31,7 @@ def typical_step(surfaces: Sequence[Surface]) -> float:
         raise InputError("No surface has two vertices side by side, so there is no sheet to follow.")
     return float(np.sqrt(np.average(areas[measured], weights=counts[measured])))
 
-# %% ../../../nbs/src/winding/algorithms/rays.ipynb #f8e76b17
+# %% ../../../nbs/src/winding/algorithms/rays.ipynb #3e033323
 @dataclass(frozen=True)
 class Fan:
     """Rays from the `umbilicus`: `per_turn` of them at every multiple of `rise` voxels along z.
@@ -52,11 +52,15 @@ class Fan:
 
     def angle(self, ray: Integers) -> Floats:
         """Each ray's angle in degrees, from 0 up to 360."""
-        return ray % self.per_turn * (360 / self.per_turn)
+        return (ray % self.per_turn).astype(float) * (360 / self.per_turn)
+
+    def height(self, ray: Integers) -> Floats:
+        """Each ray's z in voxels."""
+        return (ray // self.per_turn).astype(float) * self.rise
 
     def positions(self, ray: Integers, radius: NDArray[Any] | float) -> Floats:
         """The point (x, y, z) at this radius on each ray."""
-        return self.umbilicus.positions(np.asarray(radius), self.angle(ray), ray // self.per_turn * self.rise)
+        return self.umbilicus.positions(np.asarray(radius), self.angle(ray), self.height(ray))
 
 # %% ../../../nbs/src/winding/algorithms/rays.ipynb #1c636878
 @dataclass(frozen=True)

@@ -47,7 +47,7 @@ def _cells_by_block(low: Integers, high: Integers, block: Integers) -> list[tupl
     corners = np.column_stack(np.unravel_index(numbers, high.max(axis=0) // block + 1)) * block
     return list(zip(corners, np.split(cells[order], starts[1:]), strict=True))
 
-# %% ../../../nbs/src/winding/algorithms/rendering.ipynb #c412e078
+# %% ../../../nbs/src/winding/algorithms/rendering.ipynb #987532f2
 def _whole_cells(surface: Surface) -> Flags:
     present = surface.present
     return present[:-1, :-1] & present[:-1, 1:] & present[1:, :-1] & present[1:, 1:]
@@ -55,7 +55,7 @@ def _whole_cells(surface: Surface) -> Flags:
 
 def _corners(grid: NDArray[Any], row: Integers, column: Integers) -> NDArray[Any]:
     """The values (z, y, x) at the corners of some cells, as (3, cells, 4)."""
-    return grid[row[:, None] + [0, 0, 1, 1], column[:, None] + [0, 1, 0, 1]].transpose(2, 0, 1)[::-1]
+    return grid[np.add.outer(row, [0, 0, 1, 1]), np.add.outer(column, [0, 1, 0, 1])].transpose(2, 0, 1)[::-1]
 
 
 def _blending(pixels: int) -> Singles:

@@ -6,7 +6,7 @@
 __all__ = ['ILIAD', 'LETTERS_IN_A_LINE', 'MARGIN_VOXELS', 'SWAY', 'AIR', 'PAPYRUS', 'INK', 'NOISE', 'SimulatedScroll',
            'text_match']
 
-# %% ../../../nbs/src/winding/algorithms/scroll_simulation.ipynb #cf226372
+# %% ../../../nbs/src/winding/algorithms/scroll_simulation.ipynb #21597b2b
 from dataclasses import dataclass
 from functools import cached_property
 from textwrap import wrap
@@ -19,7 +19,7 @@ from numpy.typing import NDArray
 from ...core.errors import InputError, check_choice
 from ...core.lettering import draw_text
 from ...core.summary import Summarised
-from ..data.umbilicus import Flags, Floats, Umbilicus
+from ..data.umbilicus import Flags, Floats, Integers, Umbilicus
 from ..formats.volume import Box
 
 # %% ../../../nbs/src/winding/algorithms/scroll_simulation.ipynb #a373e2cf
@@ -33,7 +33,7 @@ MARGIN_VOXELS = 10
 SWAY = 0.02  # how far the axis strays, as a share of the height
 AIR, PAPYRUS, INK, NOISE = 30, 90, 90, 8  # grey levels: the second and third add to the first
 
-# %% ../../../nbs/src/winding/algorithms/scroll_simulation.ipynb #8f57f2c3
+# %% ../../../nbs/src/winding/algorithms/scroll_simulation.ipynb #f6ea1b51
 @dataclass(frozen=True, repr=False)
 class SimulatedScroll(Summarised):
     """A scroll, and its CT volume: slice it as `[z, y, x]`.
@@ -114,7 +114,7 @@ class SimulatedScroll(Summarised):
     def dtype(self) -> np.dtype[np.uint8]:
         return np.dtype(np.uint8)
 
-    def _scan(self, level: int, y: Floats, x: Floats) -> Floats:
+    def _scan(self, level: int, y: Integers, x: Integers) -> Floats:
         """Part of one slice, without noise."""
         z = np.array(float(level))
         plane = self._squashed(x + 1j * y - complex(*self.umbilicus.at(z)), 1 / self.squash)
@@ -135,7 +135,7 @@ class SimulatedScroll(Summarised):
         block = np.empty((len(levels), len(y), len(x)), np.uint8)
         for plane, level in zip(block, levels, strict=True):
             noise = np.random.default_rng([self.seed, level]).standard_normal(self.shape[1:], np.float32)[box[1:]]
-            plane[:] = np.clip(self._scan(level, y[:, None], x) + NOISE * noise, 0, 255)
+            plane[:] = (self._scan(level, y[:, None], x) + NOISE * noise).clip(0, 255)
         return block
 
     def summary(self) -> dict[str, str]:

@@ -5,10 +5,11 @@
 # %% auto #0
 __all__ = ['CELLS', 'NEIGHBOURING_SECTORS', 'CANDIDATES', 'LEAST_SPACING_VOXELS', 'jitter', 'local_spacing']
 
-# %% ../../../nbs/src/winding/algorithms/spacing.ipynb #918343bc
+# %% ../../../nbs/src/winding/algorithms/spacing.ipynb #102fbfbc
 from collections.abc import Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.ndimage import gaussian_filter
 
 from ..data.surface import Surface, lengths
@@ -34,12 +35,12 @@ def jitter(surfaces: Sequence[Surface]) -> float:
             estimates.append(min(medians) / np.sqrt(70) / 1.54)  # 1.54 is the median length of a normal 3-vector
     return float(np.median(estimates)) if estimates else 0.0
 
-# %% ../../../nbs/src/winding/algorithms/spacing.ipynb #b34ee9f3
+# %% ../../../nbs/src/winding/algorithms/spacing.ipynb #c4331856
 def _cell_of(values: Floats, count: int) -> Integers:
     return ((values - values.min()) / (np.ptp(values) + 1e-6) * count).astype(np.int64)
 
 
-def _shares(counts: Floats, blur: tuple[float, float, float], one_gap: float) -> Floats:
+def _shares(counts: NDArray[np.number], blur: tuple[float, float, float], one_gap: float) -> Floats:
     """Each cell's histogram, blurred over the cells around. It sums to 1, or to less if it rests on very few gaps."""
     near = gaussian_filter(counts, blur, mode=("wrap", "nearest", "nearest"), axes=(0, 1, 2))
     return near / (near.sum(axis=-1, keepdims=True) + 3 * one_gap + 1e-9)

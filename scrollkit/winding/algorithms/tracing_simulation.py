@@ -65,14 +65,14 @@ class SimulatedTracing(Summarised):
         traced = f"{len(self.surfaces):,} with {vertices:,} vertices, and {len(self._jumping()):,} that jump"
         return self.scroll.summary() | {"surfaces": traced}
 
-# %% ../../../nbs/src/winding/algorithms/tracing_simulation.ipynb #6c5bdbce
+# %% ../../../nbs/src/winding/algorithms/tracing_simulation.ipynb #1fd2ce97
 def _lay_grid(centre: complex, length: float, height: float, step: float, random: np.random.Generator) -> Plane:
     """A grid on the flat sheet: tilted, and turned or mirrored at random."""
     down, across = (
         step * (np.arange(count) - count / 2) for count in np.maximum(4, np.rint([height / step, length / step]))
     )
     tilt = random.uniform(-0.3, 0.3) * min(1, height / length)
-    grid = np.rot90(centre + (across + 1j * down[:, None]) * np.exp(1j * tilt), random.integers(4))
+    grid = np.rot90(centre + (across + 1j * down[:, None]) * np.exp(1j * tilt), int(random.integers(4)))
     return grid.T if random.random() < 0.5 else grid
 
 
