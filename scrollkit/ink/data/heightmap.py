@@ -39,7 +39,7 @@ def describe_pixel(size: PixelSize) -> str:
     dy, dx = (f"{side:.4g}" for side in size)
     return f"{dx} µm" if dy == dx else f"{dy} µm in y, {dx} µm in x"
 
-# %% ../../../nbs/src/ink/data/heightmap.ipynb #863130e9
+# %% ../../../nbs/src/ink/data/heightmap.ipynb #584aab98
 @dataclass(frozen=True, init=False, repr=False, eq=False)
 class Heightmap(Summarised):
     """Heights `[y, x]` in µm, with NaN where nothing was measured, and the pixel size (dy, dx) in µm.
@@ -54,7 +54,7 @@ class Heightmap(Summarised):
 
     def __init__(self, heights: ArrayLike, pixel_size: ArrayLike, note: str = "", simulated: bool = False) -> None:
         if isinstance(heights, np.ma.MaskedArray):
-            heights = heights.astype(float).filled(np.nan)
+            heights = np.ma.filled(heights.astype(float), np.nan)
         values = np.asarray(heights, np.float64)
         if values.ndim != 2 or min(values.shape) < 2:
             raise InputError(f"A heightmap has at least 2 rows and 2 columns, not the shape {values.shape}.")
