@@ -28,7 +28,7 @@ MOST_TITLE_LINES = 100
 _LIKE_THOUSANDS = r"[+-]?[1-9]\d{0,2}[.,]\d{3}"
 _FORMULA = r"'*\s*[=+\-@]"
 
-# %% ../../nbs/src/core/tables.ipynb #a167e9ae
+# %% ../../nbs/src/core/tables.ipynb #a18daa18
 @dataclass(frozen=True)
 class Table:
     """A table's cells as text. The index of `cells` is the row's number in the file, counted from 1."""
@@ -51,7 +51,8 @@ class Table:
 
     def text(self, column: str) -> pd.Series:
         """A column's cells, without the apostrophe that `write_table` puts before a would-be formula."""
-        return self.cells[column].str.replace(f"^'({_FORMULA})", r"\1", regex=True)
+        cells = self.cells[column]
+        return cells.mask(cells.str.match(f"'{_FORMULA}"), cells.str[1:])
 
     def numbers(self, column: str, *, blank: float | None = None) -> NDArray[np.float64]:
         """A column as finite numbers. Empty cells become `blank`, or are refused if that is None."""
@@ -136,12 +137,10 @@ def read_table(path: AnyPath, columns: Sequence[str], *, optional: Sequence[str]
         table.refuse(name, table.cells[name].str.contains("\n", regex=False), "which spans lines. Close its quote")
     return table
 
-# %% ../../nbs/src/core/tables.ipynb #254392ed
+# %% ../../nbs/src/core/tables.ipynb #01433266
 def write_table(path: AnyPath, rows: pd.DataFrame, **options: Any) -> None:
     """Write a CSV file atomically, with text kept as text. `options` go to pandas' `to_csv`."""
-    escaped = {
-        name: rows[name].astype("string").str.replace(f"^({_FORMULA})", r"'\1", regex=True)
-        for name in rows.select_dtypes(exclude=["number", "bool"])
-    }
+    texts = rows.select_dtypes(exclude=["number", "bool"]).astype("string[pyarrow]").fillna("")
+    escaped = {name: cells.mask(cells.str.match(_FORMULA), "'" + cells) for name, cells in texts.items()}
     with atomic_write(path) as draft:
         rows.assign(**escaped).to_csv(draft, index=False, **options)

@@ -185,6 +185,12 @@ def test_tables_keep_order_and_text(tmp_path):
         winding.read_graph(tmp_path)
 
 
+def test_ids_that_a_spreadsheet_respelled_are_refused(tmp_path):
+    (tmp_path / "edges.csv").write_text("source,target,turns\n1.0,2,1\n2.0,3,1\n")
+    with pytest.raises(InputError, match="row 3: source"):
+        winding.read_graph(tmp_path)
+
+
 def test_an_umbilicus_is_checked_and_never_guessed(tmp_path, graph):
     x, y, z = graph.umbilicus.points.T
     path, named = tmp_path / "axis.txt", [dict(zip("xyz", point, strict=True)) for point in zip(x, y, z, strict=True)]

@@ -32,7 +32,7 @@ def _read_nodes(path: Path) -> tuple[pd.Index, Floats | None]:
         raise InputError(f"{path} needs all of the columns x, y and z, or none of them.")
     return pd.Index(nodes.text("id")), np.column_stack(axes) if axes else None
 
-# %% ../../../nbs/src/winding/formats/tables.ipynb #6e3c3837
+# %% ../../../nbs/src/winding/formats/tables.ipynb #ece18caa
 def read_edge_table(path: AnyPath) -> PatchGraph:
     """The graph in a table of edges. Patches come in the order of `nodes.csv`, or else of first appearance."""
     table = read_table(path, ["source", "target", "turns"], optional=["certainty"])
@@ -45,6 +45,8 @@ def read_edge_table(path: AnyPath) -> PatchGraph:
     for end, numbers in ends.items():
         table.refuse(end, table.cells[end] == "", "but every edge needs two ends")
         table.refuse(end, numbers < 0, "which nodes.csv doesn't list")
+        twin = names[end].str.endswith(".0") & (ids.get_indexer(names[end].str[:-2]) >= 0)
+        table.refuse(end, twin, "and the same id stands elsewhere without '.0'. Spell it in one way")
     turns = table.integers("turns")
     table.refuse("turns", abs(turns) > MOST_DEGREES // 360, "which is more than any scroll has")
     certainty = table.numbers("certainty", blank=1.0) if "certainty" in table else np.ones(len(table))

@@ -17,7 +17,7 @@ from ..data.solution import Solution
 from ..data.umbilicus import Floats
 from .patches import MOST_POINTS, Drawn, choose_patches, require_heights
 
-# %% ../../../nbs/src/winding/plots/scroll.ipynb #315eff4b
+# %% ../../../nbs/src/winding/plots/scroll.ipynb #28f24334
 def plot_scroll(
     graph: PatchGraph,
     solution: Solution,
@@ -32,12 +32,8 @@ def plot_scroll(
     x, y, z = drawn.positions.T.astype(np.float32)
     scene = {f"{axis}axis": {"title": f"{axis} (voxels)", "nticks": 4} for axis in "xyz"}
     sizes = np.array([np.ptp(x), np.ptp(y), np.ptp(z)], dtype=float) + 1
-    shape = dict(zip("xyz", 2.1 * sizes / np.linalg.norm(sizes), strict=True))  # true to scale, and small enough to fit
-    view = {
-        "aspectmode": "manual",
-        "aspectratio": shape,
-        "camera": {"eye": {"x": 0.6, "y": 0.9, "z": 1.85}, "center": {"z": -0.1}},
-    }
+    shape = dict(zip("xyz", 1.7 * sizes / np.linalg.norm(sizes), strict=True))  # true to scale, and small enough to fit
+    view = {"aspectmode": "manual", "aspectratio": shape, "camera": {"eye": {"x": 0.6, "y": 0.9, "z": 1.85}}}
     figure = go.Figure(go.Scatter3d(x=x, y=y, z=z, **drawn.trace(size=2)))
     return themed(figure, f"The scroll, by {drawn.name}", note=drawn.note, scene=scene | view, height=620)
 
