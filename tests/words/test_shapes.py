@@ -85,6 +85,14 @@ def test_a_bit_of_the_next_word_is_ignored(crops):
     assert words.shape_distances(clean, crowded).matching < 0.03
 
 
+def test_squared_paper_is_ignored(crops):
+    clean = np.pad(crops[0], 10, constant_values=218)
+    squared = clean.copy()
+    for rules in (np.s_[5::20], np.s_[:, 5::20]):
+        squared[rules] = np.minimum(squared[rules], 150)
+    assert words.shape_distances(clean, squared).matching < words.shape_distances(clean, crops[1]).matching
+
+
 def test_bad_arguments(crops, pairs, chosen):
     for call in (
         lambda: words.shape_distances(np.zeros((0, 5), np.uint8), crops[0]),

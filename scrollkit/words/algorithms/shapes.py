@@ -51,7 +51,17 @@ class ShapeSettings:
 
 DEFAULT_SETTINGS = ShapeSettings()
 
-# %% ../../../nbs/src/words/algorithms/shapes.ipynb #dbf9bd0a
+# %% ../../../nbs/src/words/algorithms/shapes.ipynb #ad5de992
+def _without_rules(dark: Floats) -> Floats:
+    """Take out lines that are paler than the ink and cross nearly the whole crop, as those of squared paper do."""
+    for axis, thicken in enumerate([(1, 3), (3, 1)]):
+        tenth = dark.shape[axis] // 10
+        rule = np.partition(cv2.dilate(dark, np.ones(thicken)), tenth, axis).take([tenth], axis)
+        rule[rule > 0.8] = 0
+        dark = np.asarray((dark - rule).clip(0) / (1 - rule), np.float32)
+    return dark
+
+
 def own_ink(crop: Grey) -> Floats:
     """How dark each pixel of the word's own strokes is, with a typical stroke at 1, and 0 elsewhere."""
     crop = np.asarray(crop)
@@ -62,7 +72,7 @@ def own_ink(crop: Grey) -> Floats:
     if int(crop.max()) - int(crop.min()) < 16:
         return np.zeros(crop.shape, np.float32)
     paper, stroke = np.median(crop[crop > level]), np.median(crop[crop <= level])
-    dark = ((paper - crop) / (paper - stroke)).clip(0, 1).astype(np.float32)
+    dark = _without_rules(((paper - crop) / (paper - stroke)).clip(0, 1).astype(np.float32))
     _, labels, stats, centres = cv2.connectedComponentsWithStats((dark > 0.3).astype(np.uint8))
     corner, size, area = stats[:, :2], stats[:, 2:4], stats[:, 4] * (np.arange(len(stats)) > 0)
     touches = np.hstack([corner == 0, corner + size == crop.shape[::-1]]) & (area > 0)[:, None]
