@@ -99,7 +99,7 @@ def _spread(turns: Floats) -> Floats:
     nearest = ndimage.distance_transform_edt(np.isnan(turns), return_distances=False, return_indices=True)
     return turns[tuple(nearest)]
 
-# %% ../../../nbs/src/winding/algorithms/jumps.ipynb #dbcad8f3
+# %% ../../../nbs/src/winding/algorithms/jumps.ipynb #a342b3fd
 def _list_jumps(surface: Surface, turns: Floats, umbilicus: Umbilicus, side: float) -> list[tuple[Any, ...]]:
     before, after = _steps(surface, turns, umbilicus)
     groups = ndimage.label(_distance_to(np.append(before, after), surface) < side)[0].ravel()[before]
@@ -110,7 +110,9 @@ def _list_jumps(surface: Surface, turns: Floats, umbilicus: Umbilicus, side: flo
         middle = np.linalg.norm(places - places.mean(axis=0), axis=1).argmin()
         length = np.linalg.norm((np.ptp(places, axis=0) + 0.5) * surface.steps)
         windings = turns.flat[starts[middle]], turns.flat[ends[middle]]
-        jumps.append((surface.name, *places[middle], *surface.points[tuple(places[middle])], *windings, length))
+        jumps.append(
+            (surface.name, *places[middle], *surface.points[tuple(places[middle])].tolist(), *windings, length)
+        )
     return jumps
 
 # %% ../../../nbs/src/winding/algorithms/jumps.ipynb #62e1f4dc
