@@ -192,6 +192,7 @@ def repeated(truth: Manuscript, index: Index, copies: int) -> tuple[Manuscript, 
         index,
         ids=book.ids,
         neighbours=np.concatenate([index.neighbours + copy * len(index) for copy in range(copies)]),
+        boxes=np.tile(index.boxes, (copies, 1)),
         similarities=np.tile(index.similarities, (copies, 1)),
         features=index.features.take(np.tile(np.arange(len(index)), copies)),
     )
