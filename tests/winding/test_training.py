@@ -73,10 +73,11 @@ def test_edges_are_judged_on_an_unseen_scroll_with_or_without_geometry(judge, un
         assert winding.accuracy(unseen, winding.solve(scroll, model=judge)) > 0.93
 
 
-def test_the_solver_errs_less_with_the_model(judge):
-    hard = winding.simulate(3000, turns=12, errors="hard", seed=5)
-    plain = winding.solve(hard)
-    assert winding.accuracy(hard, judge.improve(hard, plain)) > winding.accuracy(hard, plain)
+def test_the_model_mends_patches_on_the_wrong_turn(judge, unseen):
+    plain, wrong = winding.solve(unseen), np.arange(unseen.num_nodes) % 10 == 0
+    spoilt = replace(plain, angle=plain.angle + 360 * wrong, confidence=np.where(wrong, 0.5, plain.confidence))
+    assert winding.accuracy(unseen, spoilt) < 0.92
+    assert winding.accuracy(unseen, judge.improve(unseen, spoilt)) > 0.97
 
 
 def test_a_model_that_does_not_suit_the_graph_is_left_out(graph):

@@ -17,7 +17,7 @@ from ..data.graph import PatchGraph
 
 _MOST_PANELS = 8  # browsers allow only so many 3D scenes on a page
 
-# %% ../../../nbs/src/winding/plots/eigenvectors.ipynb #4da54325
+# %% ../../../nbs/src/winding/plots/eigenvectors.ipynb #bdd3ef92
 def plot_eigenvectors(graph: PatchGraph, k: int = 3, *, sample: int = 15_000, seed: int = 0) -> go.Figure:
     """The scroll in 3D, coloured by each of the first `k` eigenvectors. Each is scaled to a mean square of 1."""
     if graph.centroid is None:
@@ -33,7 +33,9 @@ def plot_eigenvectors(graph: PatchGraph, k: int = 3, *, sample: int = 15_000, se
         marker = {"color": vector, "coloraxis": "coloraxis", "size": 2}
         figure.add_scatter3d(x=x, y=y, z=z, mode="markers", marker=marker, name=titles[place - 1], row=1, col=place)
     axes = {f"{axis}axis": {"showticklabels": False} for axis in "xyz"}
-    figure.update_scenes(aspectmode="data", camera_eye={"x": 1.7, "y": 1.7, "z": 1.5}, **axes)
+    sides = np.ptp(graph.centroid, axis=0) + 1
+    aspect = dict(zip("xyz", 1.6 * sides / sides.max(), strict=True))  # true to scale, and within the panel
+    figure.update_scenes(aspectratio=aspect, camera_eye={"x": 1.7, "y": 1.7, "z": 1.5}, **axes)
     note = f"{len(shown):,} of {graph.num_nodes:,} patches" + ", simulated" * graph.simulated
     colours = {"colorscale": "Portland", "cmin": -2, "cmax": 2, "colorbar_thickness": 12}
     return themed(figure, "Laplacian eigenvectors", note=note, coloraxis=colours, showlegend=False, margin_t=110)

@@ -48,7 +48,7 @@ def plot_roc(model: Model, graphs: PatchGraph | Sequence[PatchGraph]) -> go.Figu
     figure.update_yaxes(title="share of noisy patches flagged", range=[0, 1.01], scaleanchor="x", constrain="domain")
     return themed(figure, "Finding noisy patches", height=500)
 
-# %% ../../../nbs/src/winding/plots/predictions.ipynb #0f65fb04
+# %% ../../../nbs/src/winding/plots/predictions.ipynb #bf5fcba6
 def plot_confusion(model: Model, graph: PatchGraph) -> go.Figure:
     """How often each true layer, or kind of patch, was given each answer. Colour is the share of its row."""
     check_choice("The task of a model for a confusion matrix", model.config.task, ["layer", "noise"])
@@ -74,8 +74,10 @@ def plot_confusion(model: Model, graph: PatchGraph) -> go.Figure:
         zmax=1,
         colorbar_title="share of row",
     )
-    figure = go.Figure(heatmap).update_xaxes(title="predicted", constrain="domain", showgrid=False)
-    figure.update_yaxes(title="true", autorange="reversed", scaleanchor="x", constrain="domain", showgrid=False)
+    figure = go.Figure(heatmap).update_xaxes(title="predicted", type="category", constrain="domain", showgrid=False)
+    figure.update_yaxes(
+        title="true", type="category", autorange="reversed", scaleanchor="x", constrain="domain", showgrid=False
+    )
     title = f"Confusion matrix: {counts.trace() / counts.sum():.1%} right"
     return themed(figure, title, note=describe(model, graph), height=480)
 
