@@ -34,7 +34,9 @@ PATHS = click.Path(exists=True, dir_okay=False, resolve_path=True, path_type=Pat
 def is_worth_storing(output: NotebookNode) -> bool:
     """Live widgets and progress bars mean nothing without a kernel, and large figures bloat the history."""
     is_widget = "application/vnd.jupyter.widget-view+json" in output.get("data", {})
-    return not is_widget and output.get("name") != "stderr" and len(json.dumps(output)) <= LARGEST_OUTPUT_BYTES
+    text = json.dumps(output)
+    is_progress = output.get("name") == "stderr" or "it/s]" in text or "s/it]" in text
+    return not (is_widget or is_progress) and len(text) <= LARGEST_OUTPUT_BYTES
 
 
 def run(notebook: NotebookNode, folder: Path) -> None:
