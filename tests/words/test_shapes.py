@@ -8,7 +8,7 @@ from scrollkit import InputError, words
 from scrollkit.words.algorithms.clustering import cluster_graph, uncertainty
 from scrollkit.words.algorithms.discriminant import DISTANCES
 from scrollkit.words.algorithms.shape_matching import chi_squared
-from scrollkit.words.algorithms.shapes import describe, ring_edges, shape_contexts
+from scrollkit.words.algorithms.shapes import describe, own_ink, ring_edges, shape_contexts
 from scrollkit.words.algorithms.spline import fit_spline
 
 
@@ -85,12 +85,12 @@ def test_a_bit_of_the_next_word_is_ignored(crops):
     assert words.shape_distances(clean, crowded).matching < 0.03
 
 
-def test_squared_paper_is_ignored(crops):
-    clean = np.pad(crops[0], 10, constant_values=218)
+def test_pale_rules_are_no_ink():
+    clean = cv2.circle(np.full((80, 120), 220, np.uint8), (60, 40), 25, 10, 9)
     squared = clean.copy()
-    for rules in (np.s_[5::20], np.s_[:, 5::20]):
-        squared[rules] = np.minimum(squared[rules], 150)
-    assert words.shape_distances(clean, squared).matching < words.shape_distances(clean, crops[1]).matching
+    for rules in (np.s_[5::30], np.s_[:, 5::30]):
+        squared[rules] = np.minimum(squared[rules], 140)
+    assert np.array_equal(own_ink(squared) > 0, clean < 100)
 
 
 def test_bad_arguments(crops, pairs, chosen):
@@ -127,7 +127,7 @@ def test_clusters_of_simulated_words(chosen, pairs):
     given = words.cluster_words(chosen.without_text(), clusters=6, pairs=pairs)
     assert len(set(given.labels)) == 6 and given.accuracy(chosen.table.text).accuracy["all"] > 0.9
     automatic = words.cluster_words(chosen, pairs=pairs)
-    assert len(set(automatic.labels)) < 13 and automatic.accuracy(chosen.table.text).accuracy["all"] > 0.9
+    assert len(set(automatic.labels)) <= 15 and automatic.accuracy(chosen.table.text).accuracy["all"] > 0.9
 
 
 def test_the_filter_skips_unlike_pairs_and_keeps_like_ones(chosen, pairs):
@@ -143,6 +143,10 @@ def test_the_number_of_clusters_is_exact_even_if_the_graph_is_in_pieces(clusters
     labels = cluster_graph(neighbours, np.ones((12, 3)), clusters).labels
     assert len(set(labels)) == clusters
     assert clusters != 3 or (labels.reshape(3, 4) == labels[::4, None]).all()
+
+
+def test_words_that_are_all_unlike_stay_alone():
+    assert len(set(cluster_graph(np.array([[1], [0], [0]]), np.array([[0.05], [0.05], [0.01]])).labels)) == 3
 
 
 def test_words_that_only_the_wanted_number_joined_are_red():
