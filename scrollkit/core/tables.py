@@ -28,7 +28,7 @@ MOST_TITLE_LINES = 100
 _LIKE_THOUSANDS = r"[+-]?[1-9]\d{0,2}[.,]\d{3}"
 _FORMULA = r"'*\s*[=+\-@]"
 
-# %% ../../nbs/src/core/tables.ipynb #a18daa18
+# %% ../../nbs/src/core/tables.ipynb #32fe021b
 @dataclass(frozen=True)
 class Table:
     """A table's cells as text. The index of `cells` is the row's number in the file, counted from 1."""
@@ -63,6 +63,10 @@ class Table:
                 self.refuse(column, has_comma, "which may hold decimals or thousands. Save it without the comma")
             if cells.str.contains(".", regex=False).any():
                 self.refuse(column, has_comma, "but the column has points too. Use one decimal mark and no grouping")
+        elif self.separator == ";":  # Where semicolons part the cells, points often group thousands.
+            has_point = cells.str.contains(".", regex=False)
+            if cells[has_point].str.fullmatch(_LIKE_THOUSANDS).all() and cells.str.fullmatch(r"[+-]?\d{1,3}").any():
+                self.refuse(column, has_point, "which may hold decimals or thousands. Save it without the point")
         plain = cells.str.replace(",", ".", regex=False).str.replace("−", "-", regex=False)
         values = np.array(pd.to_numeric(plain, errors="coerce"), dtype=np.float64)
         is_blank = (cells == "").to_numpy(bool) & (blank is not None)
