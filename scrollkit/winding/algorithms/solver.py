@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['METHODS', 'EdgeModel', 'refine', 'solve']
 
-# %% ../../../nbs/src/winding/algorithms/solver.ipynb #9db94665
+# %% ../../../nbs/src/winding/algorithms/solver.ipynb #8dadae76
 from dataclasses import dataclass, replace
 from typing import Protocol
 
@@ -20,6 +20,7 @@ from .claims import Claims, Listing, list_claims
 from .confidence import confidence_of
 from .cuts import descend
 from .cycles import agreement_of, honour_bridges
+from .fringe import slipped_inward
 from .geometry import measure_layout, predict_winding, state_likelihoods
 from .laws import edge_kinds, law_costs
 from .merging import merge
@@ -105,13 +106,22 @@ def _position_evidence(problem: _Problem, beliefs: Beliefs, turn: Integers) -> S
     evidence[main] = state_likelihoods((predicted - initial - turn[main])[:, None] - STATES, spread)
     return evidence
 
-# %% ../../../nbs/src/winding/algorithms/solver.ipynb #332c8add
+# %% ../../../nbs/src/winding/algorithms/solver.ipynb #c70a0e31
 def _settle(
     claims: Claims, turn: Integers, earlier: Beliefs | None = None, evidence: Singles | None = None
 ) -> tuple[Integers, Beliefs]:
     """Each patch's likeliest turn near `turn`, and the beliefs. An answer that every edge agrees with is left alone."""
     beliefs = propagate(claims, turn, rounds=3, earlier=earlier, evidence=evidence)
     return beliefs.likeliest() if claims.errors(turn).any() else turn, beliefs
+
+
+def _finish(problem: _Problem, turn: Integers, noise: NDArray[np.floating], confidence: Floats) -> Solution:
+    """The solution, with its inner fringe put right. What that moves is doubtful, and tied patches move only together."""
+    solution = problem.solution(turn, noise, confidence)
+    moved = np.bincount(problem.listing.node, ~slipped_inward(problem.graph, solution)) == 0
+    if not moved.any():
+        return solution
+    return problem.solution(turn + solution.direction * moved, noise, confidence.clip(max=np.where(moved, 0.5, 1)))
 
 
 def _solve_by_cuts(problem: _Problem) -> Solution:
@@ -124,7 +134,7 @@ def _solve_by_cuts(problem: _Problem) -> Solution:
     turn, beliefs = _settle(claims, turn, beliefs, evidence)
     confidence = confidence_of(claims, beliefs, turn, _learnt_costs(claims, beliefs, turn))
     # Only a patch's position can overrule a bridge.
-    return problem.solution(honour_bridges(claims, turn) if evidence is None else turn, beliefs.noise, confidence)
+    return _finish(problem, honour_bridges(claims, turn) if evidence is None else turn, beliefs.noise, confidence)
 
 # %% ../../../nbs/src/winding/algorithms/solver.ipynb #37bbf4dd
 class EdgeModel(Protocol):
@@ -144,7 +154,7 @@ def _with_pairs(graph: PatchGraph, pairs: Integers, angle: Floats) -> PatchGraph
         same_block=np.pad(graph.same_block, (0, len(pairs))),
     )
 
-# %% ../../../nbs/src/winding/algorithms/solver.ipynb #f154cd5c
+# %% ../../../nbs/src/winding/algorithms/solver.ipynb #5d8d5237
 def refine(
     graph: PatchGraph,
     solution: Solution,
@@ -177,7 +187,7 @@ def refine(
     beliefs = propagate(claims, turn, rounds=4)
     beliefs = propagate(claims, turn, rounds=3, earlier=beliefs, evidence=_position_evidence(problem, beliefs, turn))
     confidence = confidence_of(claims, beliefs, turn, _learnt_costs(claims, beliefs, turn))
-    refined = problem.solution(turn, beliefs.noise if noise is None else noise[listing.patch], confidence)
+    refined = _finish(problem, turn, beliefs.noise if noise is None else noise[listing.patch], confidence)
     return replace(refined, notes=(*solution.notes, "A model judged the edges."))
 
 # %% ../../../nbs/src/winding/algorithms/solver.ipynb #7613245b
