@@ -106,7 +106,7 @@ def _position_evidence(problem: _Problem, beliefs: Beliefs, turn: Integers) -> S
     evidence[main] = state_likelihoods((predicted - initial - turn[main])[:, None] - STATES, spread)
     return evidence
 
-# %% ../../../nbs/src/winding/algorithms/solver.ipynb #c70a0e31
+# %% ../../../nbs/src/winding/algorithms/solver.ipynb #b7d6c534
 def _settle(
     claims: Claims, turn: Integers, earlier: Beliefs | None = None, evidence: Singles | None = None
 ) -> tuple[Integers, Beliefs]:
@@ -116,7 +116,7 @@ def _settle(
 
 
 def _finish(problem: _Problem, turn: Integers, noise: NDArray[np.floating], confidence: Floats) -> Solution:
-    """The solution, with its inner fringe put right. What that moves is doubtful, and tied patches move only together."""
+    """The solution, with its inner fringe put right. What moves is doubtful, and tied patches move together."""
     solution = problem.solution(turn, noise, confidence)
     moved = np.bincount(problem.listing.node, ~slipped_inward(problem.graph, solution)) == 0
     if not moved.any():
