@@ -24,7 +24,7 @@ def sheet_start(outward: Floats) -> float:
     spans = inner[run:] - inner[:-run]
     return float(inner[np.argmax(spans <= 2 * np.median(spans))])
 
-# %% ../../../nbs/src/winding/algorithms/fringe.ipynb #d6375c9c
+# %% ../../../nbs/src/winding/algorithms/fringe.ipynb #0551c7a0
 def slipped_inward(graph: PatchGraph, solution: Solution) -> Flags:
     """The patches of the inner fringe that belong one turn further out."""
     outward, main = solution.direction * solution.angle, solution.component == 0
@@ -38,6 +38,6 @@ def slipped_inward(graph: PatchGraph, solution: Solution) -> Flags:
     clump = connected_components(links, directed=False)[1]
 
     would_hold = near.residuals(solution.angle + 360 * solution.direction * fringe) == 0
-    gain = (would_hold.astype(int) - holds) * ~near.same_block
+    gain = (would_hold.astype(int) - holds) * np.where(near.same_block, 0.5, 1)
     inner_end = np.where(fringe[near.edges[:, 0]], *near.edges.T)
     return fringe & (np.bincount(clump[inner_end], gain, clump.max() + 1) > 0)[clump]
