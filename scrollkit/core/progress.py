@@ -5,8 +5,9 @@
 # %% auto #0
 __all__ = ['Item', 'progress']
 
-# %% ../../nbs/src/core/progress.ipynb #5d433ed9
-from collections.abc import Iterable, Iterator
+# %% ../../nbs/src/core/progress.ipynb #2c65eeb4
+import time
+from collections.abc import Iterable, Iterator, Sized
 from typing import TypeVar
 
 from tqdm.auto import tqdm
@@ -14,8 +15,15 @@ from tqdm.auto import tqdm
 # %% ../../nbs/src/core/progress.ipynb #78ea768c
 Item = TypeVar("Item")
 
-# %% ../../nbs/src/core/progress.ipynb #ee5ba0c1
+# %% ../../nbs/src/core/progress.ipynb #6382493e
 def progress(items: Iterable[Item], description: str, *, total: int | None = None) -> Iterator[Item]:
     """Yield the items. After two seconds a bar shows, in a notebook or a terminal but never in a log file."""
-    with tqdm(items, desc=description, total=total, delay=2, leave=False, disable=None) as bar:
-        yield from bar
+    total = len(items) if isinstance(items, Sized) else total
+    remaining, start = iter(items), time.monotonic()
+    # tqdm's own delay leaves a line in a notebook for each short loop that ends early.
+    for done, item in enumerate(remaining, 1):
+        yield item
+        if time.monotonic() - start > 2:
+            with tqdm(remaining, desc=description, total=total, initial=done, leave=False, disable=None) as bar:
+                yield from bar
+            return
