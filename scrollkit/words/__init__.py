@@ -4,13 +4,13 @@
 
 # %% auto #0
 __all__ = ['ARTICLE_WEIGHTS', 'Clustering', 'Discriminant', 'Index', 'Manuscript', 'Page', 'ShapeSettings', 'Suggestion',
-           'Transcriber', 'Transcription', 'Word', 'build_index', 'cluster_words', 'compare_words', 'fit_discriminant',
-           'load_index', 'match_words', 'mean_average_precision', 'plot_contours', 'plot_difference',
-           'plot_fisher_plane', 'plot_matches', 'plot_page', 'plot_search', 'plot_shape_context',
+           'Transcriber', 'Transcription', 'Word', 'build_index', 'cluster_words', 'compare_words', 'download_sample',
+           'fit_discriminant', 'load_index', 'match_words', 'mean_average_precision', 'plot_contours',
+           'plot_difference', 'plot_fisher_plane', 'plot_matches', 'plot_page', 'plot_search', 'plot_shape_context',
            'plot_similarity_graph', 'plot_warp', 'read_manuscript', 'score_segmentation', 'segment', 'shape_distances',
            'simulate', 'write_manuscript']
 
-# %% ../../nbs/src/words/init.ipynb #f3932996
+# %% ../../nbs/src/words/init.ipynb #bb1b3a33
 from typing import TYPE_CHECKING
 
 from ..core.lazy import load_on_demand
@@ -37,18 +37,20 @@ if TYPE_CHECKING:
     from scrollkit.words.plots.pictures import plot_page
     from scrollkit.words.plots.search import plot_search
     from scrollkit.words.widgets.transcriber import Transcriber
+    from scrollkit.words.workflows.download import download_sample
     from scrollkit.words.workflows.grouping import cluster_words, compare_words
     from scrollkit.words.workflows.index import Index, load_index
     from scrollkit.words.workflows.indexing import build_index, mean_average_precision
     from scrollkit.words.workflows.reading import read_manuscript, segment
     from scrollkit.words.workflows.transcription import Transcription
 
-# %% ../../nbs/src/words/init.ipynb #214aafa8
+# %% ../../nbs/src/words/init.ipynb #1a3ef24c
 _all_ = [
     "ARTICLE_WEIGHTS", "Clustering", "Discriminant", "Index", "Manuscript", "Page", "ShapeSettings", "Suggestion",
-    "Transcriber", "Transcription", "Word", "build_index", "cluster_words", "compare_words", "fit_discriminant",
-    "load_index", "match_words", "mean_average_precision", "plot_contours", "plot_difference", "plot_fisher_plane",
-    "plot_matches", "plot_page", "plot_search", "plot_shape_context", "plot_similarity_graph", "plot_warp",
-    "read_manuscript", "score_segmentation", "segment", "shape_distances", "simulate", "write_manuscript",
+    "Transcriber", "Transcription", "Word", "build_index", "cluster_words", "compare_words", "download_sample",
+    "fit_discriminant", "load_index", "match_words", "mean_average_precision", "plot_contours", "plot_difference",
+    "plot_fisher_plane", "plot_matches", "plot_page", "plot_search", "plot_shape_context", "plot_similarity_graph",
+    "plot_warp", "read_manuscript", "score_segmentation", "segment", "shape_distances", "simulate",
+    "write_manuscript",
 ]  # fmt: skip
 __getattr__, __dir__ = load_on_demand("scrollkit.words")
