@@ -5,25 +5,24 @@
 # %% auto #0
 __all__ = ['DATASET', 'REVISION', 'LICENCE', 'download_dataset']
 
-# %% ../../../nbs/src/ink/workflows/download.ipynb #d82a58a5
+# %% ../../../nbs/src/ink/workflows/download.ipynb #2ac32f84
 from collections.abc import Iterable
 from pathlib import Path, PurePosixPath
 from typing import Any
 from urllib.parse import quote
 
-import pooch
 import requests
 
+from ...core.download import TIMEOUT_S, downloading, fetch
 from ...core.errors import InputError
 from ...core.files import AnyPath
 from ...core.progress import progress
 from ..formats.layout import MANIFEST, SPLITS
 
-# %% ../../../nbs/src/ink/workflows/download.ipynb #c783085b
+# %% ../../../nbs/src/ink/workflows/download.ipynb #7635e991
 DATASET = "scrollprize/profilometer"
 REVISION = "a806bead2f3b9100c20e19de37814fb285cfeefd"
 LICENCE = "CC BY-NC 4.0"
-_TIMEOUT_S = 60
 
 
 def _listing(server: str) -> list[dict[str, Any]]:
@@ -31,7 +30,7 @@ def _listing(server: str) -> list[dict[str, Any]]:
     url: str | None = f"{server}/api/datasets/{DATASET}/tree/{REVISION}?recursive=true"
     entries = []
     while url:
-        response = requests.get(url, timeout=_TIMEOUT_S)
+        response = requests.get(url, timeout=TIMEOUT_S)
         response.raise_for_status()
         entries += [entry for entry in response.json() if entry["type"] == "file"]
         url = response.links.get("next", {}).get("url")
@@ -52,18 +51,7 @@ def _wanted(paths: list[str], samples: Iterable[str] | None) -> set[str]:
     files = {f"{path.parent / path.stem}{ending}" for path in maps for ending in (".txt", "_label.png", "_stack.tif")}
     return (files | {MANIFEST, SPLITS, "README.md", "LICENSE"}) & set(paths)
 
-# %% ../../../nbs/src/ink/workflows/download.ipynb #ccdea4f5
-def _fetch(server: str, entry: dict[str, Any], folder: Path) -> None:
-    target = (folder / entry["path"]).resolve()
-    if not target.is_relative_to(folder.resolve()):
-        raise InputError(f"The server lists {entry['path']!r}, which lies outside the dataset.")
-    url = f"{server}/datasets/{DATASET}/resolve/{REVISION}/{quote(entry['path'])}"
-    checksum = entry.get("lfs", {}).get("oid")
-    if target.exists():  # pooch would overwrite a mask that the user has corrected
-        return
-    pooch.retrieve(url, checksum, target.name, target.parent, downloader=pooch.HTTPDownloader(timeout=_TIMEOUT_S))
-
-
+# %% ../../../nbs/src/ink/workflows/download.ipynb #695e83b4
 def download_dataset(
     folder: AnyPath = "profilometer", samples: Iterable[str] | None = None, *, server: str = "https://huggingface.co"
 ) -> Path:
@@ -72,15 +60,9 @@ def download_dataset(
     `samples` chooses some, by name ("ν2") or by papyrus ("pherc0500p2"). `server` may name a mirror.
     """
     print(f"{DATASET} is licensed under {LICENCE}: credit its authors, and make no commercial use of it.")
-    try:
-        entries = _listing(server.rstrip("/"))
-        wanted = _wanted([entry["path"] for entry in entries], samples)
-        for entry in progress([entry for entry in entries if entry["path"] in wanted], "Downloading"):
-            _fetch(server.rstrip("/"), entry, Path(folder))
-    except InputError:
-        raise
-    except (OSError, ValueError, KeyError, TypeError) as error:
-        raise InputError(
-            f"{DATASET} can't be fetched from {server} ({error}). Try again: what has arrived is kept."
-        ) from error
+    server = server.rstrip("/")
+    with downloading(DATASET, server):
+        checksums = {entry["path"]: entry.get("lfs", {}).get("oid") for entry in _listing(server)}
+        for path in progress(sorted(_wanted(list(checksums), samples)), "Downloading"):
+            fetch(f"{server}/datasets/{DATASET}/resolve/{REVISION}/{quote(path)}", checksums[path], Path(folder), path)
     return Path(folder)
