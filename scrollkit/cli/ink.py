@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['info', 'train', 'predict', 'study', 'export']
 
-# %% ../../nbs/src/cli/ink.ipynb #3c9a6512
+# %% ../../nbs/src/cli/ink.ipynb #72a070d0
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -13,10 +13,11 @@ from typing import Any
 import click
 
 import scrollkit
+from .options import device_option, resumable, scheduler_option
 from ..core.errors import InputError
 from ..core.files import protect_inputs
 
-# %% ../../nbs/src/cli/ink.ipynb #b27c906c
+# %% ../../nbs/src/cli/ink.ipynb #edb34bd2
 def _factors(context: click.Context, option: click.Parameter, text: str | None) -> list[int] | None:
     try:
         return None if text is None else [int(part) for part in text.split(",")]
@@ -42,7 +43,6 @@ def _options(*options: Callable[[Any], Any]) -> Callable[[Any], Any]:
 
 
 _PATH = click.Path(path_type=Path)
-_device = click.option("--device", default="auto", help="auto, cpu or cuda.")
 _units = _options(
     click.option(
         "--pixel-size", callback=_pixel_size, metavar="UM", help="In µm, or as DYxDX. Needed where a file states none."
@@ -54,7 +54,7 @@ _training = _options(
     click.option("--preprocessing", type=click.Choice(["levelled", "paper"]), default="levelled"),
     click.option("--steps", type=click.IntRange(1), help="Training steps for a model."),
     click.option("--seed", type=click.IntRange(0), default=0),
-    _device,
+    device_option,
 )
 _design = _options(
     click.option("--factors", callback=_factors, metavar="1,4,...", help="By default the paper's nine."),
@@ -78,7 +78,7 @@ def info(path: Path, **units: Any) -> None:
     ):
         click.echo(thing)
 
-# %% ../../nbs/src/cli/ink.ipynb #a89065b7
+# %% ../../nbs/src/cli/ink.ipynb #5463dac4
 @click.command()
 @click.argument("folder", type=_PATH)
 @click.option(
@@ -92,7 +92,7 @@ def info(path: Path, **units: Any) -> None:
 def train(
     folder: Path, output: Path, hold_out: tuple[str, ...], pixel_size: Any, height_unit: Any, **options: Any
 ) -> None:
-    """Train an ink detector on a folder of labelled heightmaps."""
+    """Train an ink detector on a folder of labelled heightmaps. If it is stopped, run it again to resume."""
     protect_inputs(output, *(path for path in folder.rglob("*") if path.suffix != ".safetensors"))
     samples = scrollkit.ink.read_samples(folder, pixel_size, height_unit=height_unit)
     names = {name for sample in samples for name in (sample.group, sample.name)}
@@ -101,14 +101,16 @@ def train(
     held_out = [sample for sample in samples if {sample.group, sample.name} & set(hold_out)]
     if len(held_out) == len(samples):
         raise InputError("Every map is held out, so none is left to train on.")
-    model = scrollkit.ink.train([sample for sample in samples if sample not in held_out], **options)
-    model.save(output)
+    training = [sample for sample in samples if sample not in held_out]
+    with resumable(output) as checkpoints:
+        model = scrollkit.ink.train(training, checkpoint=checkpoints, **options)
+        model.save(output)
     click.echo(f"{model}\nWrote {output}.")
     for sample in held_out:
         probability = model.predict(sample.heightmap, device=options["device"])
         click.echo(_scores_line(f"Held out {sample.name}", scrollkit.ink.score(probability, sample)))
 
-# %% ../../nbs/src/cli/ink.ipynb #2862c7a7
+# %% ../../nbs/src/cli/ink.ipynb #390a7316
 @click.command()
 @click.argument("model", type=_PATH)
 @click.argument("path", type=_PATH)
@@ -117,7 +119,7 @@ def train(
 )
 @click.option("--allow-coarse", is_flag=True, help="Try a map that is much coarser than the model's.")
 @_units
-@_device
+@device_option
 def predict(model: Path, path: Path, output: Path, **options: Any) -> None:
     """Find the ink in a heightmap, or in each one of a folder. Maps with a label are also scored."""
     detector = scrollkit.ink.load_model(model)
@@ -127,7 +129,7 @@ def predict(model: Path, path: Path, output: Path, **options: Any) -> None:
             seen = " (a map of this name was trained on)" * written["trained_on"]
             click.echo("  " + _scores_line(written["sample"] + seen, written))
 
-# %% ../../nbs/src/cli/ink.ipynb #22e6d5ce
+# %% ../../nbs/src/cli/ink.ipynb #f77b0eee
 @click.command()
 @click.argument("folder", type=_PATH)
 @click.option("-o", "--output", type=_PATH, required=True, help="The folder for scores.csv and report.html.")
@@ -139,6 +141,7 @@ def predict(model: Path, path: Path, output: Path, **options: Any) -> None:
     "--nnunet", type=_PATH, metavar="EXPORT", help="Train nothing: score nnU-Net's predictions in this export."
 )
 @click.option("--workers", type=click.IntRange(1), help="Models to train at once. By default one for each core.")
+@scheduler_option
 @_units
 @_training
 def study(folder: Path, output: Path, nnunet: Path | None, pixel_size: Any, height_unit: Any, **options: Any) -> None:

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['train', 'predict', 'ablate']
 
-# %% ../../nbs/src/cli/networks.ipynb #c76719a0
+# %% ../../nbs/src/cli/networks.ipynb #7c34fb15
 import json
 from collections.abc import Callable, Sequence
 from itertools import zip_longest
@@ -15,6 +15,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 import scrollkit
+from .options import device_option, resumable, scheduler_option
 from ..core.errors import InputError
 from ..core.files import protect_inputs
 
@@ -23,11 +24,10 @@ if TYPE_CHECKING:
 
     from scrollkit.winding.data.graph import PatchGraph
 
-# %% ../../nbs/src/cli/networks.ipynb #cbc29b11
+# %% ../../nbs/src/cli/networks.ipynb #b063636e
 _PATH = click.Path(path_type=Path)
 _TASK = click.Choice(["noise", "edge", "layer", "angle"])
 _FEATURES = click.Choice(["invariant", "article", "basic"])
-_DEVICE = click.option("--device", default="auto", help="auto, cpu or cuda.")
 _STUDY_OPTIONS = [
     click.option("--solved", type=_PATH, multiple=True, help="A solution to take labels from, once for each graph."),
     click.option("--umbilicus", type=_PATH, multiple=True, help="An umbilicus, once for each graph."),
@@ -42,7 +42,8 @@ _STUDY_OPTIONS = [
     click.option("--width", type=int, help="Channels in a layer."),
     click.option("--layers", type=int, help="Rounds of messages."),
     click.option("--steps", type=int, help="The most training steps."),
-    _DEVICE,
+    device_option,
+    scheduler_option,
 ]
 
 
@@ -88,7 +89,7 @@ def _protect(output: Path, *inputs: Path | None) -> None:
 def _show(table: "pd.DataFrame") -> None:
     click.echo(table.to_string(index=False, na_rep="-", float_format="{:.3f}".format))
 
-# %% ../../nbs/src/cli/networks.ipynb #a716ad33
+# %% ../../nbs/src/cli/networks.ipynb #20db546b
 @click.command()
 @click.argument("graphs", nargs=-1, required=True, type=_PATH)
 @click.option("-o", "--output", type=_PATH, required=True, help="The model's file, such as model.safetensors.")
@@ -101,20 +102,22 @@ def train(graphs: tuple[Path, ...], output: Path, report: Path | None, **options
     """Train a graph network, and score it on held-out patches and an unseen scroll, beside the solver."""
     winding = scrollkit.winding
     training, unseen = _read_study(graphs, output, report, options)
-    model = winding.train(training, **_given(options))
-    model.save(output)
+    with resumable(output) as checkpoints:
+        model = winding.train(training, checkpoint=checkpoints, **_given(options))
+        model.save(output)
     click.echo(f"{model}\nWrote {output}")
     scored = [graph for graph in (*training, unseen) if graph and graph.labels]
     _show(winding.write_model_report(report, model, scored) if report else winding.evaluate(model, scored))
 
-# %% ../../nbs/src/cli/networks.ipynb #d228402b
+# %% ../../nbs/src/cli/networks.ipynb #e684c2cb
 @click.command()
 @click.argument("model", type=_PATH)
 @click.argument("graph", type=_PATH)
 @click.option("-o", "--output", type=_PATH, required=True, help="A CSV file.")
 @click.option("--umbilicus", type=_PATH, help="The graph's umbilicus.")
 @click.option("--force", is_flag=True, help="Let a model that fits one scroll guess at another.")
-@_DEVICE
+@device_option
+@scheduler_option
 def predict(model: Path, graph: Path, output: Path, umbilicus: Path | None, force: bool, device: str) -> None:
     """Write a model's answer for each patch or, for a model of edges, each edge's chance of being right."""
     from scrollkit.core.tables import write_table
@@ -127,7 +130,7 @@ def predict(model: Path, graph: Path, output: Path, umbilicus: Path | None, forc
     write_table(output, table, float_format="%.8g")
     click.echo(f"Wrote {len(table):,} rows to {output}")
 
-# %% ../../nbs/src/cli/networks.ipynb #52bec385
+# %% ../../nbs/src/cli/networks.ipynb #0ba7e36e
 @click.command()
 @click.argument("graph", type=_PATH)
 @click.option("-o", "--output", type=_PATH, required=True, help="A CSV file for the table.")
@@ -146,8 +149,9 @@ def ablate(graph: Path, output: Path, report: Path | None, vary: tuple[str, ...]
     running = {name: options.pop(name) for name in ("seeds", "workers", "device")}
     base = winding.NetworkConfig(**_given(options))
     configs = base.varied(**dict(map(_choices, vary))) if vary else base
-    table = winding.ablate(training, configs, unseen=unseen, **running)
-    write_table(output, table.reset_index(), float_format="%.5g")
+    with resumable(output) as checkpoints:
+        table = winding.ablate(training, configs, unseen=unseen, checkpoint=checkpoints, **running)
+        write_table(output, table.reset_index(), float_format="%.5g")
     if report:
         winding.write_ablation_report(report, table)
     _show(table.reset_index())

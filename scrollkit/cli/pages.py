@@ -5,15 +5,16 @@
 # %% auto #0
 __all__ = ['segment']
 
-# %% ../../nbs/src/cli/pages.ipynb #00a9f4c1
+# %% ../../nbs/src/cli/pages.ipynb #16b72262
 from pathlib import Path
 
 import click
 
 import scrollkit
+from .options import scheduler_option
 from ..core.errors import InputError
 
-# %% ../../nbs/src/cli/pages.ipynb #1f5540e2
+# %% ../../nbs/src/cli/pages.ipynb #4799d154
 _OUTPUT = click.Path(dir_okay=False, path_type=Path)
 _MOST_PAGES_SHOWN = 12
 
@@ -28,6 +29,7 @@ _MOST_PAGES_SHOWN = 12
 )
 @click.option("--rtl", is_flag=True, help="The script runs from right to left.")
 @click.option("--workers", type=click.IntRange(1), help="Pages at a time.  [default: one for each core]")
+@scheduler_option
 @click.option("--overwrite", is_flag=True, help="Replace files that exist.")
 def segment(
     path: Path, output: Path | None, report: Path | None, rtl: bool, workers: int | None, overwrite: bool

@@ -5,13 +5,14 @@
 # %% auto #0
 __all__ = ['index', 'search']
 
-# %% ../../nbs/src/cli/search.ipynb #b864c56b
+# %% ../../nbs/src/cli/search.ipynb #23336211
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
 import scrollkit
+from .options import device_option, resumable, scheduler_option
 from ..core.errors import InputError
 from ..core.files import protect_inputs
 
@@ -19,7 +20,7 @@ if TYPE_CHECKING:
     from scrollkit.words.data.manuscript import Manuscript
     from scrollkit.words.workflows.index import Index, Query
 
-# %% ../../nbs/src/cli/search.ipynb #7b0518ab
+# %% ../../nbs/src/cli/search.ipynb #2d98b658
 _INPUT = click.Path(exists=True, path_type=Path)
 _OUTPUT = click.Path(dir_okay=False, path_type=Path)
 _ENGINES = click.Choice(["learnt", "quick", "shapes"])
@@ -39,16 +40,18 @@ def _check_output(output: Path, suffixes: tuple[str, ...], *inputs: Path | None)
 @click.option("--engine", type=_ENGINES, default="learnt", help="How words are described.")
 @click.option("--steps", type=click.IntRange(1), help="Training steps. By default they grow with the manuscript.")
 @click.option("--seed", type=click.IntRange(0), default=0)
-@click.option("--device", default="auto", help="auto, cpu or cuda.")
-def index(path: Path, output: Path, engine: str, steps: int | None, seed: int, device: str) -> None:
-    """Learn the hand of the manuscript at PATH, and save an index of its words."""
+@device_option
+@scheduler_option
+def index(path: Path, output: Path, **options: Any) -> None:
+    """Learn the hand of the manuscript at PATH, and save an index of its words. If it is stopped, run it again."""
     _check_output(output, (".index",), path)
     manuscript = scrollkit.words.read_manuscript(path)
-    built = scrollkit.words.build_index(manuscript, engine=engine, steps=steps, seed=seed, device=device)
-    built.save(output)
+    with resumable(output) as checkpoints:
+        built = scrollkit.words.build_index(manuscript, checkpoint=checkpoints, **options)
+        built.save(output)
     click.echo(f"{built}\nWrote {output}")
 
-# %% ../../nbs/src/cli/search.ipynb #90232513
+# %% ../../nbs/src/cli/search.ipynb #26dde768
 def _choose(word: str, manuscript: "Manuscript") -> "Query":
     """The query that `word` names: an id, an image file, or else the first word with that text."""
     from scrollkit.core.images import read_image
@@ -66,15 +69,15 @@ def _choose(word: str, manuscript: "Manuscript") -> "Query":
     return str(same[0])
 
 
-def _open_index(path: Path, manuscript: "Manuscript") -> "Index":
+def _open_index(path: Path, manuscript: "Manuscript", device: str) -> "Index":
     """A saved index, with the pages that the manuscript has gained since, and without those that it has lost."""
-    saved = scrollkit.words.load_index(path)
+    saved = scrollkit.words.load_index(path, device=device)
     lost = saved.ids[~saved.ids.isin(manuscript.ids)]
     if len(lost) == len(saved):
         raise InputError(f"{path} has none of this manuscript's words. Make its index with `scrollkit words index`.")
     return saved.remove(lost).add(manuscript)
 
-# %% ../../nbs/src/cli/search.ipynb #21702e6d
+# %% ../../nbs/src/cli/search.ipynb #31114135
 @click.command()
 @click.argument("path", type=_INPUT)
 @click.argument("word", required=False)
@@ -83,8 +86,17 @@ def _open_index(path: Path, manuscript: "Manuscript") -> "Index":
 @click.option("--index", "saved", type=_INPUT, help="A file from `scrollkit words index`.")
 @click.option("--engine", type=_ENGINES, help="How words are described, without --index.  [default: quick]")
 @click.option("--score", is_flag=True, help="Measure the search's mAP against the manuscript's text.")
+@device_option
+@scheduler_option
 def search(
-    path: Path, word: str | None, k: int, output: Path | None, saved: Path | None, engine: str | None, score: bool
+    path: Path,
+    word: str | None,
+    k: int,
+    output: Path | None,
+    saved: Path | None,
+    engine: str | None,
+    score: bool,
+    device: str,
 ) -> None:
     """Show the words of the manuscript at PATH that look like WORD.
 
@@ -100,7 +112,10 @@ def search(
     words = scrollkit.words
     manuscript = words.read_manuscript(path)
     query = None if word is None else _choose(word, manuscript)
-    indexed = _open_index(saved, manuscript) if saved else words.build_index(manuscript, engine=engine or "quick")
+    if saved:
+        indexed = _open_index(saved, manuscript, device)
+    else:
+        indexed = words.build_index(manuscript, engine=engine or "quick", device=device)
     if query is None:
         query = indexed.ids[indexed.similarities.sum(axis=1).argmax()]
 

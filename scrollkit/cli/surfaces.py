@@ -5,14 +5,15 @@
 # %% auto #0
 __all__ = ['unroll']
 
-# %% ../../nbs/src/cli/surfaces.ipynb #4186cbff
+# %% ../../nbs/src/cli/surfaces.ipynb #0bc17c2e
 from pathlib import Path
 
 import click
 
+from .options import scheduler_option
 from ..core.errors import InputError
 
-# %% ../../nbs/src/cli/surfaces.ipynb #f923fab5
+# %% ../../nbs/src/cli/surfaces.ipynb #9154042c
 @click.command()
 @click.argument("folder", type=Path)
 @click.option("--umbilicus", type=Path, help="The scroll's axis. Without it, FOLDER must be one flat sheet.")
@@ -24,6 +25,7 @@ from ..core.errors import InputError
 @click.option("--largest-hole", type=float, help="Fill holes up to this width in voxels.  [default: 7 grid steps]")
 @click.option("--direction", type=int, help="1 if the angle grows outward, -1 if it falls.  [default: from the data]")
 @click.option("--mirror", is_flag=True, help="The scan is mirrored, as when its slices were stacked in reverse.")
+@scheduler_option
 def unroll(
     folder: Path,
     umbilicus: Path | None,

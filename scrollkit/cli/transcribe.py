@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['work_file_of', 'starting_notebook', 'transcribe', 'export']
 
-# %% ../../nbs/src/cli/transcribe.ipynb #3ed6f173
+# %% ../../nbs/src/cli/transcribe.ipynb #45f0d50e
 import json
 import warnings
 from collections.abc import Iterator
@@ -15,6 +15,7 @@ from pathlib import Path
 import click
 
 import scrollkit
+from .options import device_option, scheduler_option
 from ..core.errors import import_extra
 from ..core.files import atomic_write
 from ..core.lab import open_in_lab
@@ -54,7 +55,7 @@ def starting_notebook(work_name: str) -> str:
     metadata = {"kernelspec": {"name": "python3", "display_name": "Python 3", "language": "python"}}
     return json.dumps({"cells": [cell], "metadata": metadata, "nbformat": 4, "nbformat_minor": 5}, indent=1)
 
-# %% ../../nbs/src/cli/transcribe.ipynb #cb014834
+# %% ../../nbs/src/cli/transcribe.ipynb #61b1a0ab
 _PATH = click.Path(exists=True, path_type=Path)
 
 
@@ -64,7 +65,9 @@ _PATH = click.Path(exists=True, path_type=Path)
 @click.option("--quick", is_flag=True, help="Index a new transcription in seconds, for weaker suggestions.")
 @click.option("--browser/--no-browser", default=True, help="Open the browser, or only print the address.")
 @click.option("--port", type=click.IntRange(1, 65535), default=8888, help="The first port to try.")
-def transcribe(path: Path, work: Path | None, quick: bool, browser: bool, port: int) -> None:
+@device_option
+@scheduler_option
+def transcribe(path: Path, work: Path | None, quick: bool, browser: bool, port: int, device: str) -> None:
     """Transcribe the pages at PATH in JupyterLab, or go on with them.
 
     PATH is a folder of page images, with PAGE, ALTO, hOCR or words.csv if you have them, or one such file, a PDF or a
@@ -76,9 +79,10 @@ def transcribe(path: Path, work: Path | None, quick: bool, browser: bool, port: 
         click.echo("Finding the words and learning this hand. That takes some minutes, once.")
     with _plain_warnings():
         if work == path:
-            transcription = scrollkit.words.Transcription(work)
+            transcription = scrollkit.words.Transcription(work, device=device)
         else:
-            transcription = scrollkit.words.Transcription.from_files(work, path, index="quick" if quick else "learnt")
+            engine = "quick" if quick else "learnt"
+            transcription = scrollkit.words.Transcription.from_files(work, path, index=engine, device=device)
     with transcription:
         click.echo(transcription)
     if not (notebook := work.with_name(f"{work.name.removesuffix('.sqlite')}.ipynb")).exists():

@@ -5,13 +5,14 @@
 # %% auto #0
 __all__ = ['solve', 'convert']
 
-# %% ../../nbs/src/cli/winding.ipynb #05ee9cfc
+# %% ../../nbs/src/cli/winding.ipynb #13bc129d
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
 import scrollkit
+from .options import device_option, scheduler_option
 from ..core.files import protect_inputs
 
 if TYPE_CHECKING:
@@ -46,7 +47,7 @@ def _solve_surfaces(path: Path, output: Path, umbilicus: Any, options: dict[str,
     if len(windings.jumps):
         click.echo(windings.jumps.head(_ROWS_SHOWN).round(1).to_string(index=False))
 
-# %% ../../nbs/src/cli/winding.ipynb #6517aeb7
+# %% ../../nbs/src/cli/winding.ipynb #44fedc5f
 @click.command()
 @_graph
 @click.option("-o", "--output", required=True, type=_PATH, help="A .csv, .bin, .pkl or .json; for surfaces, a folder.")
@@ -60,6 +61,8 @@ def _solve_surfaces(path: Path, output: Path, umbilicus: Any, options: dict[str,
 @click.option("--corrections", type=_PATH, help="Point collections that the answer must obey.")
 @click.option("--within", default=20.0, help="How near a corrected point must be to a centroid, in voxels.")
 @click.option("--drop-noise", type=click.FloatRange(0, 1, min_open=True), help="Delete patches with this much noise.")
+@device_option
+@scheduler_option
 def solve(
     path: Path,
     output: Path,
@@ -71,6 +74,7 @@ def solve(
     corrections: Path | None,
     within: float,
     drop_noise: float | None,
+    device: str,
 ) -> None:
     """Put each patch on its winding.
 
@@ -86,7 +90,7 @@ def solve(
     protect_inputs(output, path, umbilicus, model, corrections)
     axis = winding.read_umbilicus(umbilicus, frame=frame) if umbilicus and frame else umbilicus
     options: dict[str, Any] = {"method": method, "direction": int(direction) if direction else None}
-    options["model"] = winding.load_model(model) if model else None
+    options["model"] = winding.load_model(model, device=device) if model else None
     if is_surface_folder(path) and output.suffix.lower() not in SOLUTION_SUFFIXES:
         if corrections or drop_noise:
             raise click.UsageError("--corrections and --drop-noise need a file as the output, not a folder.")

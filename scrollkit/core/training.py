@@ -5,18 +5,21 @@
 # %% auto #0
 __all__ = ['rate_factor', 'fit']
 
-# %% ../../nbs/src/core/training.ipynb #d699ae99
+# %% ../../nbs/src/core/training.ipynb #d41062be
 import math
 import warnings
-from collections.abc import Callable, Mapping
-from copy import deepcopy
+from collections.abc import Callable, Mapping, Sequence
 
 import pandas as pd
 import torch
 from torch import nn
 
+from .checkpoints import Checkpoint
+from .curves import LiveCurves
 from .errors import InputError
+from .learner import Generator, Learner
 from .progress import progress
+from .weights import set_weights
 
 # %% ../../nbs/src/core/training.ipynb #b303b44f
 def rate_factor(step: int, steps: int) -> float:
@@ -26,7 +29,7 @@ def rate_factor(step: int, steps: int) -> float:
         return (step + 1) / warm_up
     return (1 + math.cos(math.pi * (step - warm_up) / max(1, steps - warm_up))) / 2
 
-# %% ../../nbs/src/core/training.ipynb #4daceff9
+# %% ../../nbs/src/core/training.ipynb #ac7d54fb
 def fit(
     network: nn.Module,
     loss_at: Callable[[int], torch.Tensor],
@@ -40,55 +43,47 @@ def fit(
     mixed_precision: bool = False,
     keep_on_interrupt: bool = False,
     watch: Callable[[pd.DataFrame], None] | None = None,
+    checkpoint: Checkpoint | None = None,
+    generators: Sequence[Generator] = (),
     description: str = "Training",
 ) -> pd.DataFrame:
     """Train `network` in place, leave it in evaluation mode, and return the learning curve.
 
     `loss_at(step)` gives one step's loss. At each of `checks` even intervals the curve gains a row, with `step`, the
-    mean `loss` since the last row, and the figures from `validate()`; `watch` then gets the curve so far. The figure
-    named `score` (higher is better) picks the weights to keep, and `patience` checks without a better one end the
-    training. `mixed_precision` uses float16 on CUDA, which older cards have too. With `keep_on_interrupt`, Ctrl-C ends
-    the training with a warning and keeps what was learnt.
+    mean `loss` since the last row, and the figures from `validate()`. `watch` then gets the curve so far; without it, a
+    notebook draws the curve. The figure named `score` (higher is better) picks the weights to keep, and `patience`
+    checks without a better one end the training. `mixed_precision` uses float16 on CUDA, which older cards have too.
+    With `keep_on_interrupt`, Ctrl-C ends the training with a warning and keeps what was learnt. The training goes on
+    from the stage `description` of a `checkpoint`; name all the `generators` that `loss_at` draws from.
     """
     if steps < 1:
         raise InputError(f"Training needs at least one step, not {steps}.")
-    device = next(network.parameters()).device.type
-    halved = mixed_precision and device == "cuda"
-    optimiser = torch.optim.AdamW(network.parameters(), learning_rate, weight_decay=weight_decay, fused=True)
-    scaler = torch.amp.GradScaler(device, enabled=halved)
-    rows: list[dict[str, float]] = []
-    losses: list[torch.Tensor] = []
-    best_score, best_row, best_weights = -math.inf, 0, None
-    network.train()
+    checkpoint, live = checkpoint or Checkpoint(), LiveCurves(description, steps, wanted=watch is None)
+    learner = Learner(network, weight_decay, generators, mixed_precision=mixed_precision)
+    if description in checkpoint.stages:
+        learner.restore(checkpoint.stages[description])
+    live.losses += [(row["step"], row["loss"]) for row in learner.rows]
     try:
-        for step in progress(range(steps), description):
-            optimiser.param_groups[0]["lr"] = learning_rate * rate_factor(step, steps)
-            optimiser.zero_grad()
-            with torch.autocast(device, torch.float16, enabled=halved):
-                loss = loss_at(step)
-            scaler.scale(loss).backward()
-            scaler.step(optimiser)
-            scaler.update()
-            losses.append(loss.detach())
-            if (step + 1) * checks // steps == step * checks // steps:
-                continue
-            network.eval()
-            with torch.no_grad():
-                figures = validate() if validate else {}
-            network.train()
-            rows.append({"step": step + 1, "loss": float(torch.stack(losses).mean()), **figures})
-            losses.clear()
-            if watch:
-                watch(pd.DataFrame(rows))
-            if figures.get("score", -math.inf) > best_score:
-                best_score, best_row, best_weights = figures["score"], len(rows), deepcopy(network.state_dict())
-            elif patience and best_weights and len(rows) - best_row >= patience:
+        for step in progress(range(learner.steps_done, steps), description):
+            if patience and learner.checks_since_best >= patience:
                 break
+            loss = learner.step(loss_at, learning_rate * rate_factor(step, steps))
+            if is_check := (step + 1) * checks // steps > step * checks // steps:
+                learner.check(validate)
+            if checkpoint.path and (is_check or checkpoint.is_due()):
+                checkpoint.keep(description, learner.state())
+            if is_check and watch:
+                watch(pd.DataFrame(learner.rows))
+            live.add(step + 1, loss, learner.rows)
     except KeyboardInterrupt:
-        if not (keep_on_interrupt and rows):
+        if not (keep_on_interrupt and learner.rows):
             raise
-        warnings.warn(f"Interrupted after step {rows[-1]['step']} of {steps}. What was learnt is kept.", stacklevel=2)
-    if best_weights:
-        network.load_state_dict(best_weights)
+        checkpoint.leave_unfinished()
+        warnings.warn(f"Interrupted after step {learner.steps_done} of {steps}. What was learnt is kept.", stacklevel=2)
+    except torch.OutOfMemoryError as error:
+        raise InputError("The GPU's memory is full. Free it, choose a smaller network, or use device='cpu'.") from error
+    live.finish(learner.rows)
+    if learner.best_weights:
+        set_weights(network, learner.best_weights)
     network.eval()
-    return pd.DataFrame(rows)
+    return pd.DataFrame(learner.rows)

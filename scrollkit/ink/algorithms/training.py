@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['RECIPES', 'Recipe', 'train']
 
-# %% ../../../nbs/src/ink/algorithms/training.ipynb #7eb1aed6
+# %% ../../../nbs/src/ink/algorithms/training.ipynb #d6d6e3cd
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 
@@ -13,8 +13,10 @@ import numpy as np
 import pandas as pd
 import torch
 
+from ...core.checkpoints import Checkpoint
 from ...core.device import pick_device, seeded
 from ...core.errors import InputError, check_choice
+from ...core.files import AnyPath
 from ...core.training import fit
 from .channels import PREPROCESSINGS, cell_means, channel_count, channels
 from .crops import Batch, Cropper, LabelledCells, set_aside
@@ -74,29 +76,35 @@ def _inner_split(maps: list[LabelledCells], seed: int) -> tuple[list[LabelledCel
     checking = [replace(one, known=one.known * aside) for one, aside in pairs]
     return (learning, checking) if _has_both_kinds(learning) and _has_both_kinds(checking) else (maps, [])
 
-# %% ../../../nbs/src/ink/algorithms/training.ipynb #e5278338
+# %% ../../../nbs/src/ink/algorithms/training.ipynb #364e1b21
 def train(
     samples: Iterable[Sample],
     *,
     size: str = "compact",
     preprocessing: str = "levelled",
     steps: int | None = None,
+    cell: int | None = None,
     seed: int = 0,
     device: str = "auto",
+    checkpoint: AnyPath | None = None,
     watch: Callable[[pd.DataFrame], None] | None = None,
     keep_on_interrupt: bool = True,
 ) -> Detector:
     """Train a detector on labelled samples, at the coarsest of their pixel sizes.
 
     `size` is "compact", for a CPU, or "large", for a GPU. `preprocessing` is "levelled", which ignores tilt, offset and
-    unit, or "paper". `steps` defaults to 3,000 for the compact size; 300 give a first look. `watch` gets the learning
-    curve as it grows. Ctrl-C keeps what was learnt, unless `keep_on_interrupt` is off.
+    unit, or "paper". `steps` defaults to 3,000 for the compact size; 300 give a first look. `cell` is the width in
+    pixels of the network's cells, by default a fraction of a stroke's. A `checkpoint`, which is a file or a folder,
+    lets the same call go on where it was stopped. `watch` gets the learning curve as it grows, which a notebook
+    otherwise draws. Ctrl-C keeps what was learnt, unless `keep_on_interrupt` is off.
     """
     check_choice("size", size, RECIPES)
     check_choice("preprocessing", preprocessing, PREPROCESSINGS)
-    recipe, target = RECIPES[size], pick_device(device)
+    check_choice("cell", cell, (None, 1, 2, 4, 8))
+    recipe = RECIPES[size] if steps is None else replace(RECIPES[size], steps=steps)
+    target = pick_device(device)
     samples = at_common_pixel_size(checked_samples(samples), preprocessing)
-    cell, (dy, dx) = _cell_size(samples, recipe.widest_cell), samples[0].heightmap.pixel_size
+    cell, (dy, dx) = cell or _cell_size(samples, recipe.widest_cell), samples[0].heightmap.pixel_size
     maps = [_labelled_cells(sample, preprocessing, cell) for sample in samples]
     if not _has_both_kinds(maps):
         raise InputError("The labels must mark some ink and some papyrus. Check the masks: bright pixels are ink.")
@@ -119,18 +127,22 @@ def train(
         inner_loss = float(np.mean([loss(batch).item() for batch in checks]))
         return {"inner_loss": inner_loss, "score": -inner_loss}
 
-    curve = fit(
-        network,
-        lambda step: loss(cropper.batch(recipe.batch)),
-        steps=recipe.steps if steps is None else steps,
-        learning_rate=recipe.learning_rate,
-        validate=validate if checks else None,
-        checks=10,
-        patience=5,
-        mixed_precision=True,
-        keep_on_interrupt=keep_on_interrupt,
-        watch=watch,
-    )
+    data = [(sample.heightmap.heights, sample.mask, sample.known) for sample in samples]
+    with Checkpoint(checkpoint, data, square, recipe, preprocessing, cell, seed) as kept:
+        curve = fit(
+            network,
+            lambda step: loss(cropper.batch(recipe.batch)),
+            steps=recipe.steps,
+            learning_rate=recipe.learning_rate,
+            validate=validate if checks else None,
+            checks=10,
+            patience=5,
+            mixed_precision=True,
+            keep_on_interrupt=keep_on_interrupt,
+            watch=watch,
+            checkpoint=kept,
+            generators=[cropper.rng],
+        )
     names, simulated = tuple(sample.name for sample in samples), any(sample.heightmap.simulated for sample in samples)
     return Detector(
         network.cpu(), (dy, dx), preprocessing, cell, curve.drop(columns="score", errors="ignore"), names, simulated

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['fingerprint', 'run_trials', 'gather']
 
-# %% ../../../nbs/src/ink/workflows/study.ipynb #d3f0e667
+# %% ../../../nbs/src/ink/workflows/study.ipynb #21b44d67
 import hashlib
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -17,7 +17,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ...core.device import pick_device
+from ...core.device import trainings_at_once
 from ...core.errors import InputError
 from ...core.parallel import run_jobs
 from ...core.store import load_arrays, save_arrays
@@ -43,7 +43,7 @@ def fingerprint(samples: Sequence[Sample]) -> str:
             digest.update(np.ascontiguousarray(layer).data)
     return digest.hexdigest()
 
-# %% ../../../nbs/src/ink/workflows/study.ipynb #ee276f31
+# %% ../../../nbs/src/ink/workflows/study.ipynb #5f987da0
 def _jobs(samples: Sequence[Sample], trials: Sequence[Trial], settings: Settings, device: str) -> Iterator[Job]:
     """The maps are coarsened once for each factor, and only when its turn comes."""
     for factor, of_factor in groupby(trials, lambda trial: trial.factor):
@@ -76,11 +76,8 @@ def run_trials(
     paths = {trial: folder / "trials" / f"{name}.safetensors" for trial, name in names.items() if folder}
     outcomes = {trial: outcome for trial, path in paths.items() if (outcome := _stored_outcome(path))}
     if waiting := [trial for trial in planned.trials if trial not in outcomes]:
-        if workers is None and pick_device(device).type == "cuda":
-            workers = 1
-        results = run_jobs(
-            Job.run, _jobs(samples, waiting, settings, device), "Trials", total=len(waiting), workers=workers
-        )
+        jobs, workers = _jobs(samples, waiting, settings, device), trainings_at_once(device, workers)
+        results = run_jobs(Job.run, jobs, "Trials", total=len(waiting), workers=workers)
         for outcome, trial in zip(results, waiting, strict=True):
             outcomes[trial] = outcome
             if folder:

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['smoothness_loss', 'Lesson', 'lesson_from', 'teach']
 
-# %% ../../../nbs/src/winding/algorithms/learning.ipynb #6f281c29
+# %% ../../../nbs/src/winding/algorithms/learning.ipynb #14dda51b
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
@@ -15,8 +15,10 @@ import torch
 from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy
 
-from ...core.device import seeded
+from ...core.checkpoints import Checkpoint
+from ...core.device import generator_of, seeded
 from ...core.errors import InputError
+from ...core.parallel import inside_job
 from ...core.training import fit
 from .batches import Cutter, Piece
 from .config import NetworkConfig
@@ -132,13 +134,14 @@ def _untrained_network(config: NetworkConfig, lessons: Sequence[Lesson]) -> Patc
     network.angle_scaling.learn(torch.cat(angles))
     return network
 
-# %% ../../../nbs/src/winding/algorithms/learning.ipynb #fd577412
+# %% ../../../nbs/src/winding/algorithms/learning.ipynb #6dc6d729
 def teach(
     config: NetworkConfig,
     lessons: Sequence[Lesson],
     *,
     seed: int,
     device: torch.device,
+    checkpoint: Checkpoint | None = None,
     watch: Callable[[pd.DataFrame], None] | None = None,
 ) -> tuple[PatchNetwork, pd.DataFrame]:
     """A trained network, and its learning curve."""
@@ -182,8 +185,10 @@ def teach(
             validate=validate if exams else None,
             checks=min(10, 1 + config.steps // 10),
             patience=4,
-            keep_on_interrupt=True,
+            keep_on_interrupt=not inside_job.get(),  # A run that was cut short must not count in an ablation.
             watch=watch,
+            checkpoint=checkpoint,
+            generators=[random, generator_of(device)],
         )
     if not all(weights.isfinite().all() for weights in network.parameters()):
         raise InputError(f"Training diverged. Choose a learning_rate below {config.learning_rate}.")

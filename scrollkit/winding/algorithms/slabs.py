@@ -5,9 +5,10 @@
 # %% auto #0
 __all__ = ['SLAB_PATCHES', 'solve_in_slabs']
 
-# %% ../../../nbs/src/winding/algorithms/slabs.ipynb #50c84a60
+# %% ../../../nbs/src/winding/algorithms/slabs.ipynb #1e9fe3f7
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -24,7 +25,11 @@ def _members(labels: Integers, count: int) -> list[Integers]:
     """The indices that have each label from 0 up to `count`."""
     return np.split(np.argsort(labels, kind="stable"), np.cumsum(np.bincount(labels, minlength=count))[:-1])
 
-# %% ../../../nbs/src/winding/algorithms/slabs.ipynb #148930c3
+# %% ../../../nbs/src/winding/algorithms/slabs.ipynb #ad9e23bc
+def _solve_slab(solve_one: Callable[[Claims], Integers], slab: Claims) -> tuple[Integers, Integers]:
+    return solve_one(slab), slab.component
+
+
 def solve_in_slabs(
     claims: Claims, height: Floats | None, solve_one: Callable[[Claims], Integers], *, size: int = SLAB_PATCHES
 ) -> Integers:
@@ -43,12 +48,11 @@ def solve_in_slabs(
     for members in nodes:
         number[members] = np.arange(len(members))
 
-    def solve_slab(index: int) -> tuple[Integers, Integers]:
-        part = claims.part(inner[index], number, len(nodes[index]))
-        return solve_one(part), part.component
-
     pieces = 0  # a slab may fall into several, each with a shift of its own
-    answers = run_jobs(solve_slab, [index for index in range(count) if len(nodes[index])], "Slabs", threads=True)
+    filled = [index for index in range(count) if len(nodes[index])]
+    parts = (claims.part(inner[index], number, len(nodes[index])) for index in filled)
+    work = partial(_solve_slab, solve_one)
+    answers = run_jobs(work, parts, "Slabs", total=len(filled), threads=True, for_cluster=lambda part: part)
     for members, (own_turn, component) in zip(filter(len, nodes), answers, strict=True):
         turn[members], piece[members] = own_turn, pieces + component
         pieces += int(component.max()) + 1

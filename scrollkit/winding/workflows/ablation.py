@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['one_change_each', 'ablate']
 
-# %% ../../../nbs/src/winding/workflows/ablation.ipynb #8ab05951
+# %% ../../../nbs/src/winding/workflows/ablation.ipynb #9935c5f4
 from collections.abc import Sequence
 from dataclasses import asdict, replace
 from functools import partial
@@ -14,7 +14,10 @@ from time import perf_counter
 
 import pandas as pd
 
+from ...core.checkpoints import Checkpoint
+from ...core.device import trainings_at_once
 from ...core.errors import InputError
+from ...core.files import AnyPath
 from ...core.parallel import run_jobs
 from ..algorithms.config import NetworkConfig
 from ..algorithms.networks import ARCHITECTURES
@@ -56,7 +59,7 @@ def _name(config: NetworkConfig, first: NetworkConfig) -> str:
     changes.pop("architecture", None)
     return ", ".join([config.architecture, *(f"{option}={value}" for option, value in changes.items())])
 
-# %% ../../../nbs/src/winding/workflows/ablation.ipynb #da0dec15
+# %% ../../../nbs/src/winding/workflows/ablation.ipynb #fcc67909
 def ablate(
     graph: PatchGraph,
     configs: NetworkConfig | Sequence[NetworkConfig] | None = None,
@@ -65,11 +68,13 @@ def ablate(
     seeds: int = 3,
     device: str = "auto",
     workers: int | None = None,
+    checkpoint: AnyPath | None = None,
 ) -> pd.DataFrame:
     """Train each configuration with several seeds, and return a row of means and standard deviations for each.
 
     One configuration is the base for `one_change_each`; the default base regresses angles from the article's features.
     Scores are on the held-out patches of `graph` and on all of `unseen`, which is simulated if you have none.
+    A `checkpoint`, which is a file or a folder, keeps the finished runs for when the same call is made again.
     """
     configs = NetworkConfig("angle", features="article") if configs is None else configs
     configs = one_change_each(configs) if isinstance(configs, NetworkConfig) else list(dict.fromkeys(configs))
@@ -81,9 +86,11 @@ def ablate(
     labels_of(graph), labels_of(unseen)  # refuse now, not after the first training
 
     jobs = list(product(configs, range(seeds)))
-    runs = run_jobs(partial(_run, graph, unseen, device), jobs, "Ablation", workers=workers)
+    work, workers = partial(_run, graph, unseen, device), trainings_at_once(device, workers)
+    with Checkpoint(checkpoint, [replace(scroll, source=None) for scroll in (graph, unseen)], jobs) as kept:
+        runs = list(run_jobs(work, jobs, "Ablation", workers=workers, checkpoint=kept))
     names = pd.Index([_name(config, configs[0]) for config, _ in jobs], name="model")
-    by_model = pd.DataFrame(list(runs), index=names).groupby("model", sort=False)
+    by_model = pd.DataFrame(runs, index=names).groupby("model", sort=False)
     table = by_model.mean()
     table.insert(1, "same_spread", by_model.same_scroll.std())
     table.insert(3, "unseen_spread", by_model.unseen_scroll.std())

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['train']
 
-# %% ../../../nbs/src/winding/workflows/training.ipynb #2d3df955
+# %% ../../../nbs/src/winding/workflows/training.ipynb #fcc680d4
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
@@ -13,8 +13,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ...core.checkpoints import Checkpoint
 from ...core.device import pick_device
 from ...core.errors import InputError, check_choice
+from ...core.files import AnyPath
 from ..algorithms.config import NetworkConfig
 from ..algorithms.evidence import CONFIDENT
 from ..algorithms.geometry import outward_direction
@@ -57,7 +59,7 @@ def _lesson(
         direction = outward_direction(graph, np.where(labels.sound & ~masks.test, labels.angle, np.nan))
     return lesson_from(graph, labels, features.without("solver") if solution else features, masks, direction), masks
 
-# %% ../../../nbs/src/winding/workflows/training.ipynb #4376498a
+# %% ../../../nbs/src/winding/workflows/training.ipynb #1ab1c46b
 def train(
     graphs: PatchGraph | Sequence[PatchGraph],
     task: str = "noise",
@@ -66,6 +68,7 @@ def train(
     masks: Masks | Sequence[Masks] | None = None,
     seed: int = 0,
     device: str = "auto",
+    checkpoint: AnyPath | None = None,
     watch: Callable[[pd.DataFrame], None] | None = None,
     **options: Any,
 ) -> Model:
@@ -74,7 +77,8 @@ def train(
     `options` are the fields of `NetworkConfig`, such as `architecture=` and `features=`. `labels` is `"given"` for the
     graphs' own, or `"solver"` for the solver's confident answers; `"auto"` takes the solver's only to judge edges when
     no graph has any. `masks` has a split for each graph. By default a random tenth of the patches is for validation,
-    and another is held out for `evaluate`. `watch` is called with the learning curve as it grows.
+    and another is held out for `evaluate`. A `checkpoint`, which is a file or a folder, lets the same call go on where
+    it was stopped. `watch` gets the learning curve as it grows, which a notebook otherwise draws.
     """
     [config] = NetworkConfig().varied(task=[task], **{name: [value] for name, value in options.items()})
     graphs = [graphs] if isinstance(graphs, PatchGraph) else list(graphs)
@@ -91,13 +95,15 @@ def train(
     from_solver = labels == "solver" or (labels == "auto" and unlabelled and config.target == "edge")
     chosen_device = pick_device(device)
 
-    prepared = [_lesson(config, graph, from_solver, split, seed) for graph, split in zip(graphs, splits, strict=True)]
-    lessons = [lesson for lesson, _ in prepared]
-    if task == "noise" and not any(lesson.labels.noisy[lesson.train].any() for lesson in lessons):
-        raise InputError(
-            "No training patch is labelled as noisy, so there is no noise to learn. Add a graph with some."
-        )
-    network, history = teach(config, lessons, seed=seed, device=chosen_device, watch=watch)
+    data = [replace(graph, source=None) for graph in graphs]
+    with Checkpoint(checkpoint, data, splits, from_solver, config, seed) as kept:
+        prepared = [_lesson(config, graph, from_solver, mask, seed) for graph, mask in zip(graphs, splits, strict=True)]
+        lessons = [lesson for lesson, _ in prepared]
+        if task == "noise" and not any(lesson.labels.noisy[lesson.train].any() for lesson in lessons):
+            raise InputError(
+                "No training patch is labelled as noisy, so there is no noise to learn. Add a graph with some."
+            )
+        network, history = teach(config, lessons, seed=seed, device=chosen_device, checkpoint=kept, watch=watch)
     source = "the solver's confident answers" if from_solver else "labels"
     held_out = {name: split.test for name, (_, split) in zip(names, prepared, strict=True)}
     return Model(network, history, held_out, source + " (simulated)" * any(graph.simulated for graph in graphs))

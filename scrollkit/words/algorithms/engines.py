@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['ENGINES', 'Engine', 'ColumnEngine', 'fit_engine', 'quick_engine', 'ShapeEngine']
 
-# %% ../../../nbs/src/words/algorithms/engines.ipynb #3feda49b
+# %% ../../../nbs/src/words/algorithms/engines.ipynb #9087e6e5
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
@@ -15,6 +15,7 @@ from typing import Any, ClassVar
 import numpy as np
 from numpy.typing import NDArray
 
+from ...core.checkpoints import Checkpoint
 from ...core.images import Grey
 from .gradients import columns_of, gradient_columns
 from .neighbours import find_neighbours, trusted_pairs
@@ -23,7 +24,7 @@ from .warping import warped_similarity
 from .whitening import aligned_differences, fit_projection, pack, pool_zones, project
 from ..data.features import Features, Floats, Rows
 
-# %% ../../../nbs/src/words/algorithms/engines.ipynb #70eb4618
+# %% ../../../nbs/src/words/algorithms/engines.ipynb #f1f4f189
 @dataclass(frozen=True, eq=False)
 class Engine(ABC):
     """All that an engine has learnt lies in its `arrays`, which the index stores."""
@@ -53,10 +54,17 @@ class Engine(ABC):
     def compare(a: Features, rows_a: Rows, b: Features, rows_b: Rows) -> Floats:
         """The symmetric similarity, in 0..1, of each listed pair of words."""
 
-    def link(self, features: Features, rows: Rows | None = None, *, count: int | None = None) -> tuple[Rows, Floats]:
+    def link(
+        self,
+        features: Features,
+        rows: Rows | None = None,
+        *,
+        count: int | None = None,
+        checkpoint: Checkpoint | None = None,
+    ) -> tuple[Rows, Floats]:
         """The neighbours of the words at `rows`, or of all, and their similarities. A low `count` saves time."""
         rows = np.arange(len(features)) if rows is None else rows
-        return find_neighbours(features, self.compare, rows, count or self.shortlist)
+        return find_neighbours(features, self.compare, rows, count or self.shortlist, checkpoint)
 
 # %% ../../../nbs/src/words/algorithms/engines.ipynb #27814903
 class ColumnEngine(Engine):

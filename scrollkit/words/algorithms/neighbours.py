@@ -5,11 +5,12 @@
 # %% auto #0
 __all__ = ['Compare', 'largest', 'shortlists', 'find_neighbours', 'trusted_pairs']
 
-# %% ../../../nbs/src/words/algorithms/neighbours.ipynb #5c8091bf
+# %% ../../../nbs/src/words/algorithms/neighbours.ipynb #d4fd06bb
 from collections.abc import Callable, Iterator
 
 import numpy as np
 
+from ...core.checkpoints import Checkpoint
 from ...core.parallel import run_jobs
 from ..data.features import Features, Floats, Rows
 
@@ -62,10 +63,13 @@ def shortlists(features: Features, rows: Rows, count: int) -> Rows:
             lists[block] = pool[largest(closeness, lists.shape[1])]
     return lists[rows]
 
-# %% ../../../nbs/src/words/algorithms/neighbours.ipynb #4bba295b
-def find_neighbours(features: Features, compare: Compare, rows: Rows, count: int) -> tuple[Rows, Floats]:
+# %% ../../../nbs/src/words/algorithms/neighbours.ipynb #359f6655
+def find_neighbours(
+    features: Features, compare: Compare, rows: Rows, count: int, checkpoint: Checkpoint | None = None
+) -> tuple[Rows, Floats]:
     """The `count` neighbours of each of `rows`, best first by the symmetric `compare`, and their similarities."""
-    lists, total = shortlists(features, rows, count), len(features)
+    checkpoint, total = checkpoint or Checkpoint(), len(features)
+    lists = checkpoint.once("Shortlists", lambda: shortlists(features, rows, count))
     if not lists.size:
         return lists, np.zeros(lists.shape, np.float32)
     rows = rows.astype(np.int64)[:, None]
@@ -75,8 +79,8 @@ def find_neighbours(features: Features, compare: Compare, rows: Rows, count: int
         return compare(features, some // total, features, some % total)
 
     batches = np.array_split(pairs, 1 + len(pairs) // 10_000)
-    similarities = np.concatenate(list(run_jobs(compare_some, batches, "Comparing words", threads=True)))
-    similarities = similarities.astype(np.float32)[pair_of.reshape(lists.shape)]
+    compared = run_jobs(compare_some, batches, "Comparing words", threads=True, checkpoint=checkpoint)
+    similarities = np.concatenate(list(compared)).astype(np.float32)[pair_of.reshape(lists.shape)]
     order = np.argsort(-similarities, kind="stable")
     return np.take_along_axis(lists, order, 1), np.take_along_axis(similarities, order, 1)
 

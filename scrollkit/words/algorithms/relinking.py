@@ -5,13 +5,14 @@
 # %% auto #0
 __all__ = ['Lists', 'NEIGHBOURS', 'make_lists', 'add_to_lists', 'keep_in_lists']
 
-# %% ../../../nbs/src/words/algorithms/relinking.ipynb #58789dc1
+# %% ../../../nbs/src/words/algorithms/relinking.ipynb #4ddbf5f2
 import numpy as np
 
+from ...core.checkpoints import Checkpoint
 from .engines import Engine
 from ..data.features import Features, Floats, Rows
 
-# %% ../../../nbs/src/words/algorithms/relinking.ipynb #3459e96e
+# %% ../../../nbs/src/words/algorithms/relinking.ipynb #bfc14027
 Lists = tuple[Rows, Floats]
 """A row for each word with its neighbours, best first, and one with their similarities."""
 
@@ -22,9 +23,9 @@ def _shortened(lists: Lists) -> Lists:
     return lists[0][:, :NEIGHBOURS].copy(), lists[1][:, :NEIGHBOURS].copy()
 
 
-def make_lists(features: Features, engine: Engine) -> Lists:
+def make_lists(features: Features, engine: Engine, checkpoint: Checkpoint | None = None) -> Lists:
     """Every word's nearest neighbours."""
-    return _shortened(engine.link(features))
+    return _shortened(engine.link(features, checkpoint=checkpoint))
 
 
 def _renew(lists: Lists, features: Features, engine: Engine, stale: Rows) -> Lists:

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['contrastive_loss', 'learn_engine']
 
-# %% ../../../nbs/src/words/algorithms/self_training.ipynb #c13ac4ce
+# %% ../../../nbs/src/words/algorithms/self_training.ipynb #780acc86
 import warnings
 from collections.abc import Sequence
 
@@ -13,10 +13,11 @@ import numpy as np
 import torch
 from torch.nn.functional import cross_entropy, normalize
 
+from ...core.checkpoints import Checkpoint
 from ...core.device import pick_device, seeded
 from ...core.images import Grey
 from ...core.training import fit
-from ...core.weights import weights_of
+from ...core.weights import set_weights, weights_of
 from .column_network import ColumnNetwork
 from .engines import ColumnEngine, fit_engine, quick_engine
 from .gradients import columns_of
@@ -46,20 +47,23 @@ def contrastive_loss(network: ColumnNetwork, batch: Batch) -> torch.Tensor:
     partners = torch.arange(len(scores), device=scores.device)
     return (cross_entropy(scores, partners) + cross_entropy(scores.T, partners)) / 2
 
-# %% ../../../nbs/src/words/algorithms/self_training.ipynb #dd110014
+# %% ../../../nbs/src/words/algorithms/self_training.ipynb #67d5fdb1
 _MOST_PAIRS_IN_A_BATCH = 48
+_ROUNDS = ((5, 0.15), (10, 0.3), (12, 0.55))  # The number of nearest neighbours, and the share of the steps.
 
 
 def _train_round(
     network: ColumnNetwork,
     strips: Sequence[Grey],
     teacher: tuple[ColumnEngine, Features],
-    k: int,
-    steps: int,
+    number: int,
+    all_steps: int,
     rng: np.random.Generator,
+    checkpoint: Checkpoint,
 ) -> None:
-    """Train on the teacher's trusted pairs among the `k` nearest."""
-    engine, features = teacher
+    """Train for the round of this `number`, from 0, on the teacher's trusted pairs."""
+    (engine, features), (k, share) = teacher, _ROUNDS[number]
+    steps = int(np.ceil(share * all_steps))
     neighbours, similarities = engine.link(features, count=80)
     trusted = trusted_pairs(neighbours, similarities, k, keep=0.55)
     weights = np.bincount(trusted.ravel())[trusted].prod(axis=1) ** -0.25
@@ -71,28 +75,49 @@ def _train_round(
     def loss_at(step: int) -> torch.Tensor:
         return contrastive_loss(network, make_batch(drawn[step], strips, features, neighbours, rng))
 
-    fit(network, loss_at, steps=steps, learning_rate=0.006, weight_decay=0.05, description="Learning the hand")
+    fit(
+        network,
+        loss_at,
+        steps=steps,
+        learning_rate=0.006,
+        weight_decay=0.05,
+        checkpoint=checkpoint,
+        generators=[rng],
+        description=f"Learning the hand, round {number + 1} of {len(_ROUNDS)}",
+    )
 
-# %% ../../../nbs/src/words/algorithms/self_training.ipynb #b51a09ca
-_ROUNDS = ((5, 0.15), (10, 0.3), (12, 0.55))  # The number of nearest neighbours, and the share of the steps.
+# %% ../../../nbs/src/words/algorithms/self_training.ipynb #b83ab094
 _MOST_STEPS = 3200
 
 
 def learn_engine(
-    strips: Sequence[Grey], *, steps: int | None = None, seed: int = 0, device: str = "auto"
+    strips: Sequence[Grey],
+    *,
+    steps: int | None = None,
+    seed: int = 0,
+    device: str = "auto",
+    checkpoint: Checkpoint | None = None,
 ) -> tuple[ColumnEngine, Features]:
     """An engine that has learnt the hand of these strips in so many `steps`, and their features."""
-    steps = steps or min(len(strips), _MOST_STEPS)
+    steps, checkpoint = steps or min(len(strips), _MOST_STEPS), checkpoint or Checkpoint()
     with seeded(seed):
         network = ColumnNetwork().to(pick_device(device))
-    rng, best = np.random.default_rng(seed), quick_engine(strips)
-    for number, (k, share) in enumerate(_ROUNDS):
+    rng = np.random.default_rng(seed)
+    if "Rounds" in checkpoint.stages:
+        done, learnt, described, rng.bit_generator.state = checkpoint.stages["Rounds"]
+        best = ColumnEngine(learnt, device), Features(described)
+        set_weights(network, learnt)
+    else:
+        done, best = 0, quick_engine(strips)
+    for number in range(done, len(_ROUNDS)):
         try:
-            _train_round(network, strips, best, k, int(np.ceil(share * steps)), rng)
+            _train_round(network, strips, best, number, steps, rng, checkpoint)
             raw = columns_of(strips, network.describe)
             engine, features = fit_engine(strips, raw, fit_projection(raw, 48))
             best = ColumnEngine(engine.arrays | weights_of(network), device), features
+            checkpoint.keep("Rounds", [number + 1, best[0].arrays, features.arrays, rng.bit_generator.state])
         except KeyboardInterrupt:
+            checkpoint.leave_unfinished()
             warnings.warn(f"Interrupted. The index keeps what {number} of {len(_ROUNDS)} rounds learnt.", stacklevel=2)
             break
     return best

@@ -5,20 +5,22 @@
 # %% auto #0
 __all__ = ['usual_size', 'prepare_words', 'describe_pictures', 'as_crop']
 
-# %% ../../../nbs/src/words/workflows/describing.ipynb #e6f9aca2
+# %% ../../../nbs/src/words/workflows/describing.ipynb #a20470d9
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from ...core.checkpoints import Checkpoint
 from ...core.errors import InputError
 from ...core.images import Grey, to_grey
 from ...core.parallel import run_jobs
 from ..algorithms.engines import Engine
 from ..algorithms.strips import ink_of, measure, typical_size
 from ..data.features import Features, Floats, Rows
-from ..data.manuscript import Manuscript
+from ..data.manuscript import Manuscript, Word
 from ..data.page import Page
 
 # %% ../../../nbs/src/words/workflows/describing.ipynb #6ed0de94
@@ -28,27 +30,42 @@ def usual_size(manuscript: Manuscript, rng: np.random.Generator) -> Floats:
     sample = np.concatenate([pages[number] for number in rng.permutation(len(pages))])[:300]
     return typical_size([measure(ink_of(crop)) for crop in manuscript.crops(manuscript.ids[sample])])
 
-# %% ../../../nbs/src/words/workflows/describing.ipynb #ab115239
-def prepare_words(manuscript: Manuscript, rows: Rows, engine: type[Engine], size: Floats) -> list[Grey]:
+# %% ../../../nbs/src/words/workflows/describing.ipynb #207ca35a
+def _prepare_page(engine: type[Engine], size: Floats, job: tuple[Page, list[Word]]) -> tuple[Rows, Grey]:
+    image = job[0].image()
+    pictures = engine.prepare([word.cut_from(image) for word in job[1]], size)
+    return np.array([picture.shape for picture in pictures]), np.concatenate(pictures, axis=None)
+
+
+def prepare_words(
+    manuscript: Manuscript, rows: Rows, engine: type[Engine], size: Floats, checkpoint: Checkpoint | None = None
+) -> list[Grey]:
     """The engine's pictures of the words at `rows`, in that order. `size` is the book's usual size of writing."""
     names, words = set(manuscript.table.page.iloc[rows]), manuscript.words
     pages = list(manuscript.by_page(np.flatnonzero(manuscript.table.page.isin(names))))
-
-    def prepare_page(job: tuple[Page, Rows]) -> dict[int, Grey]:
-        page, held = job
-        image = page.image()
-        return dict(zip(held, engine.prepare([words[row].cut_from(image) for row in held], size), strict=True))
-
+    prepared = run_jobs(
+        partial(_prepare_page, engine, size),
+        ((page, [words[row] for row in held]) for page, held in pages),
+        "Cutting out words",
+        total=len(pages),
+        threads=True,
+        for_cluster=lambda job: (job[0].loaded(), job[1]),
+        checkpoint=checkpoint,
+    )
     pictures: dict[int, Grey] = {}
-    for prepared in run_jobs(prepare_page, pages, "Cutting out words", threads=True):
-        pictures |= prepared
+    for (shapes, pixels), (_, held) in zip(prepared, pages, strict=True):
+        pieces = np.split(pixels, shapes.prod(axis=1).cumsum()[:-1])
+        pictures |= {row: piece.reshape(shape) for row, piece, shape in zip(held, pieces, shapes, strict=True)}
     return [pictures[row] for row in rows]
 
-
-def describe_pictures(pictures: Sequence[Grey], engine: Engine) -> Features:
+# %% ../../../nbs/src/words/workflows/describing.ipynb #648d931b
+def describe_pictures(pictures: Sequence[Grey], engine: Engine, checkpoint: Checkpoint | None = None) -> Features:
     """The features of one or more prepared pictures, made a batch at a time."""
     batches = [pictures[first : first + 500] for first in range(0, len(pictures), 500)]
-    return Features.join(list(run_jobs(engine.describe, batches, "Describing words", threads=True)))
+    described = run_jobs(
+        lambda batch: engine.describe(batch).arrays, batches, "Describing words", threads=True, checkpoint=checkpoint
+    )
+    return Features.join([Features(arrays) for arrays in described])
 
 # %% ../../../nbs/src/words/workflows/describing.ipynb #66666692
 def as_crop(picture: Any) -> Grey:

@@ -5,10 +5,10 @@
 # %% auto #0
 __all__ = ['LAYOUT_FOLDERS', 'TABLE_SUFFIXES', 'segment', 'read_manuscript']
 
-# %% ../../../nbs/src/words/workflows/reading.ipynb #d44aecb8
+# %% ../../../nbs/src/words/workflows/reading.ipynb #c89af286
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from functools import cache, partial
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -16,7 +16,7 @@ import numpy as np
 from ...core.errors import InputError
 from ...core.files import AnyPath, natural_key
 from ...core.parallel import run_jobs
-from ..data.manuscript import Manuscript
+from ..data.manuscript import BOX, Manuscript
 from ..data.page import Page, pages_in
 from ..formats.dialects import LAYOUT_SUFFIXES, read_layouts
 from ..formats.layout import Layout
@@ -30,7 +30,7 @@ from scrollkit.words.formats.page_files import (
     visible,
 )
 from ..formats.word_table import read_word_table
-from .segmenting import Row, words_in_layout, words_on_page
+from .segmenting import PagePlan, plan_layout
 
 # %% ../../../nbs/src/words/workflows/reading.ipynb #8c2b8214
 LAYOUT_FOLDERS = ("page", "alto", "hocr", "xml")
@@ -103,20 +103,25 @@ def _look_like_crops(sheets: Sequence[_Sheet]) -> bool:
     width, height = np.median([page.size for page, _ in sheets], axis=0)
     return all(layout is None for _, layout in sheets) and height <= 250 and width <= min(700, 8 * height)
 
-# %% ../../../nbs/src/words/workflows/reading.ipynb #a112c98a
-def _rows(sheet: _Sheet, *, crops: bool, rtl: bool) -> list[Row]:
-    page, layout = sheet
-    if crops:
-        return [{"id": page.name, "page": page.name, "x0": 0, "y0": 0, "x1": page.size[0], "y1": page.size[1]}]
-    if layout and layout.lines:
-        return words_in_layout(page, layout, rtl=rtl)
-    return [] if page.source is None else words_on_page(page, rtl=rtl)
-
-
+# %% ../../../nbs/src/words/workflows/reading.ipynb #444fe848
 def _gather(sheets: Sequence[_Sheet], *, crops: bool, rtl: bool, workers: int | None) -> Manuscript:
     pages = Manuscript(tuple(page for page, _ in sheets), []).pages  # Refuses two pages of one name before the work.
-    work = partial(_rows, crops=crops, rtl=rtl)
-    found = map(work, sheets) if crops else run_jobs(work, sheets, "Reading pages", workers=workers, threads=True)
+    if crops:
+        boxes = [dict(zip(BOX, (0, 0, *page.size), strict=True), id=page.name, page=page.name) for page in pages]
+        return Manuscript(pages, boxes)
+    plans = (
+        plan_layout(page, layout, rtl=rtl) if layout and layout.lines else PagePlan(page, rtl)
+        for page, layout in sheets
+    )
+    found = run_jobs(
+        PagePlan.rows,
+        plans,
+        "Reading pages",
+        total=len(pages),
+        workers=workers,
+        threads=True,
+        for_cluster=PagePlan.with_pixels,
+    )
     return Manuscript(pages, [row for rows in found for row in rows])
 
 

@@ -5,13 +5,14 @@
 # %% auto #0
 __all__ = ['store_index', 'train_index', 'adopt_index', 'pool', 'Suggesting']
 
-# %% ../../../nbs/src/words/workflows/suggesting.ipynb #14b08ace
+# %% ../../../nbs/src/words/workflows/suggesting.ipynb #799deb96
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import pairwise
 
+from ...core.checkpoints import checkpoints_beside
 from ...core.errors import InputError, check_choice
 from ..algorithms.engines import ENGINES
 from ..algorithms.evidence import Setting
@@ -25,7 +26,7 @@ from .editions import as_manuscript, changed_sheets, is_missing
 from .index import Index
 from .indexing import build_index
 
-# %% ../../../nbs/src/words/workflows/suggesting.ipynb #05645fd6
+# %% ../../../nbs/src/words/workflows/suggesting.ipynb #2cfb6159
 def _has_image(sheet: Sheet) -> bool:
     return not (sheet.fingerprint.startswith("no image") or is_missing(sheet))
 
@@ -45,10 +46,11 @@ def store_index(binding: Binding, index: Index) -> None:
 
 
 def train_index(binding: Binding, engine: str, seed: int, device: str) -> None:
-    """Build an index of all the words, and store it."""
+    """Build an index of all the words, and store it. If that is stopped, it goes on the next time."""
     check_choice("engine", engine, ENGINES)
     if len((manuscript := _keyed(binding, binding.entries())).table):
-        store_index(binding, build_index(manuscript, engine=engine, seed=seed, device=device))
+        with checkpoints_beside(binding.path) as folder:
+            store_index(binding, build_index(manuscript, engine=engine, seed=seed, device=device, checkpoint=folder))
     binding.ledger.file.set_facts({"engine": engine, "trained on": len(manuscript.table)})
 
 
@@ -89,7 +91,7 @@ def pool(binding: Binding, other: Binding) -> int:
             file.query("INSERT OR IGNORE INTO pooled (text, stamp, image) VALUES (?, ?, ?)", *row)
         return int(file.value(count) - before)
 
-# %% ../../../nbs/src/words/workflows/suggesting.ipynb #535501e1
+# %% ../../../nbs/src/words/workflows/suggesting.ipynb #2d46b434
 _COMPANY = 40
 _UNSAVED_WORDS = 200  # Writing the index takes longer than describing a few new boxes again at the next opening.
 
@@ -97,8 +99,8 @@ _UNSAVED_WORDS = 200  # Writing the index takes longer than describing a few new
 class Suggesting:
     """A suggester over a binding's words. `catch_up` must come before every other call."""
 
-    def __init__(self, binding: Binding) -> None:
-        self.binding, self.ledger = binding, binding.ledger
+    def __init__(self, binding: Binding, seed: int = 0, device: str = "auto") -> None:
+        self.binding, self.ledger, self.seed, self.device = binding, binding.ledger, seed, device
         self.index: Index | None = None
         self.suggester: Suggester | None = None
         self.rows: dict[int, int] = {}
@@ -117,10 +119,10 @@ class Suggesting:
             index = self.index
         else:
             if not file.fact("trained on"):
-                train_index(self.binding, file.fact("engine") or "learnt", 0, "auto")
+                train_index(self.binding, file.fact("engine") or "learnt", self.seed, self.device)
             if not (content := file.blob("index")):
                 return None
-            index = Index.from_bytes(content)
+            index = Index.from_bytes(content, device=self.device)
         known, first = set(index.ids.tolist()), index
         if new := [entry for entry in entries if str(entry.key) not in known]:
             # Some other words of their pages come along, from which the index takes the size of the writing.

@@ -27,16 +27,19 @@ from .index import Index
 from .reading import read_manuscript
 from .work import Work
 
-# %% ../../../nbs/src/words/workflows/transcription.ipynb #818362a8
+# %% ../../../nbs/src/words/workflows/transcription.ipynb #1dbeb34d
+_NOT_INPUTS = (".sqlite", ".sqlite-journal", ".checkpoint", ".ipynb", ".txt")
+
+
 def _listing(source: Path) -> str:
     """A hash of the names, sizes and times of the files that a manuscript may be read from."""
     folder = source if source.is_dir() else source.parent
     paths = sorted(path for pattern in ("[!.]*", "[!.]*/[!.]*") for path in folder.glob(pattern) if path.is_file())
-    inputs = [path for path in paths if path.suffix not in (".sqlite", ".sqlite-journal", ".ipynb", ".txt")]
+    inputs = [path for path in paths if path.suffix not in _NOT_INPUTS]
     facts = [(path.relative_to(folder).as_posix(), path.stat().st_size, int(path.stat().st_mtime)) for path in inputs]
     return hashlib.sha256(ascii([source.is_file() and source.name, facts]).encode()).hexdigest()
 
-# %% ../../../nbs/src/words/workflows/transcription.ipynb #a274e094
+# %% ../../../nbs/src/words/workflows/transcription.ipynb #ea759af9
 class Transcription(Work, Summarised):
     """Create or open the work file at `path`. With a `manuscript`, its pages are added or brought up to date.
 
@@ -55,7 +58,7 @@ class Transcription(Work, Summarised):
         device: str = "auto",
     ) -> None:
         super().__init__(path, manuscript, author=author)
-        self._suggesting = suggesting.Suggesting(self)
+        self._suggesting = suggesting.Suggesting(self, seed, device)
         trained_on = self.ledger.file.fact("trained on")
         if manuscript is None and isinstance(index, Index):
             raise InputError("An index needs the manuscript that it was built on. Give both.")
@@ -68,14 +71,17 @@ class Transcription(Work, Summarised):
         self._current()
 
     @classmethod
-    def from_files(cls, path: AnyPath, source: AnyPath, *, author: str | None = None, index: str = "learnt") -> Self:
+    def from_files(
+        cls, path: AnyPath, source: AnyPath, *, author: str | None = None, index: str = "learnt", device: str = "auto"
+    ) -> Self:
         """Open the transcription of a folder or file, which is read again only if any of its files has changed."""
         listing = _listing(Path(source))
         if Path(path).exists() and Path(path).stat().st_size:
-            if (work := cls(path, author=author)).ledger.file.fact("listing") == listing and not work.changed_pages:
+            work = cls(path, author=author, device=device)
+            if work.ledger.file.fact("listing") == listing and not work.changed_pages:
                 return work
             work.close()
-        work = cls(path, read_manuscript(source), author=author, index=index)
+        work = cls(path, read_manuscript(source), author=author, index=index, device=device)
         work.ledger.file.set_fact("listing", listing)
         return work
 
@@ -87,7 +93,7 @@ class Transcription(Work, Summarised):
     def reindex(self, engine: str = "learnt", *, seed: int = 0, device: str = "auto") -> None:
         """Learn the hand anew from all the pages, as is worth doing after a quick start or many new pages."""
         suggesting.train_index(self, engine, seed, device)
-        self._suggesting = suggesting.Suggesting(self)
+        self._suggesting = suggesting.Suggesting(self, seed, device)
 
     @up_to_date
     def pool(self, *paths: AnyPath) -> int:
@@ -96,7 +102,7 @@ class Transcription(Work, Summarised):
         for path in paths:
             with Binding(path) as other:
                 count += suggesting.pool(self, other)
-        self._suggesting = suggesting.Suggesting(self)
+        self._suggesting = suggesting.Suggesting(self, self._suggesting.seed, self._suggesting.device)
         self._current()
         return count
 
