@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['METHODS', 'EdgeModel', 'refine', 'solve']
 
-# %% ../../../nbs/src/winding/algorithms/solver.ipynb #8dadae76
+# %% ../../../nbs/src/winding/algorithms/solver.ipynb #1029d020
 from dataclasses import dataclass, replace
 from typing import Protocol
 
@@ -25,12 +25,12 @@ from .geometry import measure_layout, predict_winding, state_likelihoods
 from .laws import edge_kinds, law_costs
 from .merging import merge
 from .slabs import solve_in_slabs
-from ..data.corrections import Corrections, follow_ties, without_cuts
+from ..data.corrections import Corrections, check_ties, without_cuts
 from ..data.graph import PatchGraph
 from ..data.solution import Solution
 from ..data.umbilicus import Flags, Floats, Integers
 
-# %% ../../../nbs/src/winding/algorithms/solver.ipynb #3d21e7d9
+# %% ../../../nbs/src/winding/algorithms/solver.ipynb #1e8fca49
 @dataclass(frozen=True, eq=False)
 class _Problem:
     graph: PatchGraph
@@ -49,10 +49,7 @@ def _pose(graph: PatchGraph, corrections: Corrections | None) -> _Problem:
         raise InputError(f"{graph.source or 'The graph'} has no edge between two patches with a certainty above 0.")
     if corrections is None:
         return _Problem(graph, *list_claims(graph), np.zeros(graph.num_nodes, np.int32))
-    group, shift, conflicts = follow_ties(graph, corrections.ties)
-    if conflicts:
-        source, target, _ = corrections.ties[conflicts[0]]
-        raise InputError(f"The tie between patches {source} and {target} contradicts earlier ties. Remove one.")
+    group, shift = check_ties(graph, corrections.all_ties)
     corrected = replace(without_cuts(graph, corrections.cuts), angle=graph.angle + 360.0 * shift)
     return _Problem(graph, *list_claims(corrected, group), shift)
 

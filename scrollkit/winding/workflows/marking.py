@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['SNAP_VOXELS', 'snap_points', 'read_corrections']
 
-# %% ../../../nbs/src/winding/workflows/marking.ipynb #38195b99
+# %% ../../../nbs/src/winding/workflows/marking.ipynb #276c3432
 from collections.abc import Sequence
 from itertools import pairwise
 
@@ -19,9 +19,10 @@ from ..algorithms.solver import solve
 from ..data.corrections import Corrections, PointCollection, Tie, follow_ties
 from ..data.graph import PatchGraph
 from ..data.umbilicus import wrap180
+from ..formats.corrections import read_saved_corrections
 from ..formats.points import read_point_collections
 
-# %% ../../../nbs/src/winding/workflows/marking.ipynb #0a705c7d
+# %% ../../../nbs/src/winding/workflows/marking.ipynb #8198e454
 SNAP_VOXELS = 20.0  # a little under the usual distance between sheets
 
 
@@ -54,8 +55,9 @@ def snap_points(
 
 
 def read_corrections(path: AnyPath, graph: PatchGraph, *, within: float = SNAP_VOXELS) -> Corrections:
-    """Corrections for `solve` from a file of point collections. Look at `rejected` for the points that weren't used.
+    """Corrections for `solve` from a file that the explorer or `write_corrections` saved, or of point collections.
 
-    A point snaps to the nearest centroid `within` so many voxels. Where points conflict, the earlier ones win.
+    A point snaps to the nearest centroid `within` so many voxels. Where points conflict, the earlier ones win. Look at
+    `rejected` for the points that weren't used.
     """
-    return snap_points(graph, read_point_collections(path), within=within)
+    return read_saved_corrections(path, graph) or snap_points(graph, read_point_collections(path), within=within)

@@ -5,46 +5,32 @@
 # %% auto #0
 __all__ = ['plot_contours', 'plot_shape_context', 'plot_matches', 'plot_warp', 'plot_difference']
 
-# %% ../../../nbs/src/words/plots/matching.ipynb #e47160db
+# %% ../../../nbs/src/words/plots/matching.ipynb #28483683
 import cv2
 import numpy as np
 import plotly.graph_objects as go
 from plotly.subplots import make_subplots
 
-from ...core.errors import InputError
 from ...core.images import Grey
 from ...core.theme import BLUE, GREY, ORANGE, RED, SKY, themed
 from ..algorithms.shape_matching import match_words
 from scrollkit.words.algorithms.shapes import (
     DEFAULT_SETTINGS,
     Floats,
-    Shape,
     ShapeSettings,
     describe,
     own_ink,
-    ring_edges,
 )
 from .pictures import lay_picture, pixel_axes, strokes
+from .sketches import bin_lines, chosen_point, grid_lines, outline_of, pale
 
-# %% ../../../nbs/src/words/plots/matching.ipynb #544d4e46
-def _pale(crop: Grey) -> Grey:
-    """The word's own ink, light enough to draw on."""
-    return np.asarray(255 - 80 * own_ink(crop), np.uint8)
-
-
+# %% ../../../nbs/src/words/plots/matching.ipynb #35468e22
 def _dots(points: Floats, colour: str, size: int = 5) -> go.Scatter:
     x, y = np.reshape(points, (-1, 2)).astype(float).round(2).T
     marker, hover = {"color": colour, "size": size}, "point %{pointNumber}<extra></extra>" if len(x) > 1 else None
     return go.Scatter(x=x.tolist(), y=y.tolist(), mode="markers", marker=marker, hovertemplate=hover)
 
-
-def _chosen(shape: Shape, point: int | None) -> int:
-    """The number of a point: by default one near the word's middle."""
-    if point is not None and not 0 <= point < len(shape.points):
-        raise InputError(f"point must be from 0 to {len(shape.points) - 1}, not {point}.")
-    return int(np.linalg.norm(shape.points + np.array([0.4, 0]), axis=1).argmin()) if point is None else point
-
-# %% ../../../nbs/src/words/plots/matching.ipynb #32a436f1
+# %% ../../../nbs/src/words/plots/matching.ipynb #8cc4a27f
 def plot_contours(*crops: Grey, settings: ShapeSettings = DEFAULT_SETTINGS, note: str = "") -> go.Figure:
     """Each word above the points that stand for it."""
     figure = make_subplots(2, len(crops), vertical_spacing=0.03, horizontal_spacing=0.1 / len(crops))
@@ -52,28 +38,25 @@ def plot_contours(*crops: Grey, settings: ShapeSettings = DEFAULT_SETTINGS, note
         shape = describe(crop, settings)
         figure.add_trace(strokes([], BLUE), 1, column)
         figure.add_trace(_dots(shape.to_pixels(shape.points), BLUE), 2, column)
-        for row, picture in enumerate((crop, _pale(crop)), 1):
+        for row, picture in enumerate((crop, pale(crop)), 1):
             lay_picture(figure, picture, row=row, col=column)
             pixel_axes(figure, *picture.shape[1::-1], row=row, col=column)
     return themed(figure, f"{settings.points} points on the inner and outer contours", note=note, showlegend=False)
 
-# %% ../../../nbs/src/words/plots/matching.ipynb #b4dfc106
+# %% ../../../nbs/src/words/plots/matching.ipynb #b93998e4
 def plot_shape_context(
     crop: Grey, point: int | None = None, *, settings: ShapeSettings = DEFAULT_SETTINGS, note: str = ""
 ) -> go.Figure:
     """The vectors from one point to all others, the log-polar bins around it, and the count in each bin."""
     shape = describe(crop, settings)
-    point = _chosen(shape, point)
-    pixels, here = shape.to_pixels(shape.points), shape.points[point]
+    point = chosen_point(shape, point)
+    pixels = shape.to_pixels(shape.points)
     titles = ["Vectors to the other points", "Log-polar bins", "Their histogram"]
     figure = make_subplots(2, 2, specs=[[{}, {}], [{"colspan": 2}, None]], subplot_titles=titles, vertical_spacing=0.12)
-    turns = np.exp(2j * np.pi * np.linspace(0, 1, 8 * settings.sectors + 1))
-    rings = [radius * turns for radius in ring_edges(settings.rings)[:-1]]
-    spokes = [np.array([0, 6]) * turn for turn in turns[:-1:8]]
-    bins = [shape.to_pixels(here + np.column_stack([path.real, path.imag])) for path in rings + spokes]
+    bins = bin_lines(shape, point, settings)
     for column, lines in enumerate([strokes(([pixels[point], end] for end in pixels), SKY), strokes(bins, GREY)], 1):
         figure.add_traces([lines, _dots(pixels, BLUE), _dots(pixels[point], RED, 11)], 1, column)
-        lay_picture(figure, _pale(crop), row=1, col=column)
+        lay_picture(figure, pale(crop), row=1, col=column)
         pixel_axes(figure, *crop.shape[1::-1], row=1, col=column)
     counts = shape.contexts[point].reshape(settings.rings, settings.sectors).tolist()
     step = 360 / settings.sectors
@@ -83,13 +66,13 @@ def plot_shape_context(
     figure.update_yaxes(title_text="ring, from the inside", dtick=1, showgrid=False, row=2, col=1)
     return themed(figure, f"The shape context of point {point}", note=note, showlegend=False, height=600, margin_t=100)
 
-# %% ../../../nbs/src/words/plots/matching.ipynb #81148a1c
+# %% ../../../nbs/src/words/plots/matching.ipynb #f25efe5f
 def plot_matches(
     source: Grey, target: Grey, point: int | None = None, *, settings: ShapeSettings = DEFAULT_SETTINGS, note: str = ""
 ) -> go.Figure:
     """The partners of one point that the χ² test doesn't reject, and the one-to-one matches that were kept."""
     match = match_words(source, target, settings=settings)
-    point, top = _chosen(match.source, point), 1.3 * len(source)
+    point, top = chosen_point(match.source, point), 1.3 * len(source)
     above = match.source.to_pixels(match.source.points)
     below = match.target.to_pixels(match.target.points) + np.array([0, top], np.float32)
     partners = np.flatnonzero(match.costs[point] < settings.rejection)
@@ -99,19 +82,16 @@ def plot_matches(
     for column, pairs in enumerate([[(point, partner) for partner in partners], match.pairs.T.tolist()], 1):
         lines = strokes(([above[start], below[end]] for start, end in pairs), GREY)
         figure.add_traces([lines, _dots(above, BLUE), _dots(below, ORANGE)], 1, column)
-        lay_picture(figure, _pale(source), row=1, col=column)
-        lay_picture(figure, _pale(target), top=top, row=1, col=column)
+        lay_picture(figure, pale(source), row=1, col=column)
+        lay_picture(figure, pale(target), top=top, row=1, col=column)
         pixel_axes(figure, max(source.shape[1], target.shape[1]), top + len(target), row=1, col=column)
     return themed(figure, "Matching the points of two words", note=note, showlegend=False, margin_t=100)
 
-# %% ../../../nbs/src/words/plots/matching.ipynb #9ce9d719
+# %% ../../../nbs/src/words/plots/matching.ipynb #65beb1fd
 def plot_warp(source: Grey, target: Grey, *, settings: ShapeSettings = DEFAULT_SETTINGS, note: str = "") -> go.Figure:
     """An animation of the source's outline, and of a grid with it, bending onto the target."""
     match = match_words(source, target, settings=settings)
-    centre, unit = match.source.frame
-    contours = cv2.findContours((own_ink(source) > 0).astype(np.uint8), cv2.RETR_LIST, cv2.CHAIN_APPROX_TC89_KCOS)[0]
-    outline = [(np.vstack([contour[:, 0], contour[0]]) - centre) / unit for contour in contours]
-    nodes = np.dstack(np.meshgrid(np.linspace(-2, 2, 13), np.linspace(-2, 2, 7)))
+    outline = outline_of(source, match.source)
 
     def bent(paths: list[Floats], share: float) -> list[Floats]:
         return [match.target.to_pixels(path + share * (match.spline(path) - path)) for path in paths]
@@ -119,7 +99,7 @@ def plot_warp(source: Grey, target: Grey, *, settings: ShapeSettings = DEFAULT_S
     frames = [
         go.Frame(
             data=[
-                strokes(bent([*nodes, *nodes.swapaxes(0, 1)], share), SKY),
+                strokes(bent(grid_lines(), share), SKY),
                 strokes(bent(outline, share), RED, width=2),
             ],
             name=f"{share:.0%}",
@@ -127,7 +107,7 @@ def plot_warp(source: Grey, target: Grey, *, settings: ShapeSettings = DEFAULT_S
         for share in np.linspace(0, 1, 11)
     ]
     figure = go.Figure(frames[0].data, frames=frames)
-    lay_picture(figure, _pale(target))
+    lay_picture(figure, pale(target))
     pixel_axes(figure, *target.shape[1::-1])
     figure.update_yaxes(range=[1.15 * len(target), -0.15 * len(target)])
     jump = {"mode": "immediate", "frame": {"duration": 120, "redraw": False}, "transition": {"duration": 0}}
