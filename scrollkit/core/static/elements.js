@@ -40,7 +40,7 @@ function makeSlider(name, { min, max, step = 1, value = min, show = String }, on
   };
   input.addEventListener("input", () => (set(input.value), oninput(input.valueAsNumber)));
   set(value);
-  return Object.assign(make("label", { class: "slider" }, make("span", {}, name), output, input), { input, set });
+  return Object.assign(make("div", { class: "slider" }, make("span", {}, name), output, input), { input, set });
 }
 
 /** A row of buttons of which one is pressed. `choices` maps values to names. The result has `.set(value)`. */
