@@ -16,11 +16,11 @@ from types import ModuleType
 class InputError(ValueError):
     """A file or an argument can't be used. The message says where the trouble is and what to do."""
 
-# %% ../../nbs/src/core/errors.ipynb #247b9431
+# %% ../../nbs/src/core/errors.ipynb #1734afe4
 @contextmanager
 def reading(path: str | PathLike[str], kind: str, *faults: type[BaseException]) -> Iterator[None]:
     """Turn the system's errors, and the given `faults`, into an `InputError` about the file."""
-    expected: tuple[type[BaseException], ...] = (OSError, *faults)
+    expected: tuple[type[BaseException], ...] = (OSError, RecursionError, *faults)
     try:
         yield
     except InputError:

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from scrollkit import InputError
-from scrollkit.core import grids
+from scrollkit.core import text
 from scrollkit.core.grids import read_grid
 
 CLEAN = [[0.5, -1.25, np.nan], [2, 30, 4.5], [6, 7, 8]]
@@ -30,17 +30,17 @@ def read(tmp_path, content):
 )
 @pytest.mark.parametrize("block_bytes", [4_000_000, 41])
 def test_files_as_people_save_them(tmp_path, monkeypatch, content, block_bytes):
-    monkeypatch.setattr(grids, "_BLOCK_BYTES", block_bytes)
-    np.testing.assert_array_equal(read(tmp_path, content).values, CLEAN)
+    monkeypatch.setattr(text, "_PIECE_BYTES", block_bytes)
+    np.testing.assert_array_equal(read(tmp_path, content)[0], CLEAN)
 
 
 def test_the_header_is_kept(tmp_path):
-    assert read(tmp_path, "# unit: nm\n1 2\n").header == ("# unit: nm",)
-    assert read(tmp_path, "Title\n\n# z, y, x\n1, 2, 3\n").header == ("Title", "# z, y, x")
+    assert read(tmp_path, "# unit: nm\n1 2\n")[1].header == ("# unit: nm",)
+    assert read(tmp_path, "Title\n\n# z, y, x\n1, 2, 3\n")[1].header == ("Title", "# z, y, x")
 
 
 def test_a_row_of_missing_values_keeps_its_place(tmp_path):
-    values = read(tmp_path, "1;;3\n;;\n4;5;6\n").values
+    values = read(tmp_path, "1;;3\n;;\n4;5;6\n")[0]
     assert values.shape == (3, 3)
     assert np.isnan(values[1]).all()
 
@@ -55,7 +55,7 @@ def test_a_row_of_missing_values_keeps_its_place(tmp_path):
         ("1,2,3\n#DIV/0!,5,6\n7,8,9", "line 2: '#DIV/0!'"),
         ("1,oops,3\n4,5,6\n7,8,9", "line 1: 'oops'"),
         ("1,2,3\n4,5,6\n\n7,8", "line 4 has 2 values"),
-        ("1,2,3\n4,5,6,7\n7,8,9", "line 2 has 4 values"),
+        ("1,5,3\n4,5,6,7\n7,8,9", "line 2 has 4 values"),
         ("987;5\n1,234;6\n", "decimals or thousands"),
         ("987,5;5\n1.234;6\n", "decimals or thousands"),
     ],

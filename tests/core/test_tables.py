@@ -53,7 +53,7 @@ def test_a_table_as_people_save_it_gives_the_clean_result(tmp_path, content):
         ('id,weight\n1,"1,234"\n', "decimals or thousands"),
         ("id;weight\n1.000;1\n2;1\n", "decimals or thousands"),
         ("id;weight\n1;2.426\n2;980\n", "decimals or thousands"),
-        ("id;weight\n1;1.234,5\n", "one decimal mark"),
+        ("id;weight\n1;1.5\n2;2,5\n", "one decimal mark"),
         ('id,weight,text\n1,1,"So\n2,1,be\n3,1,it"\n', "Close its quote"),
         ("id,weight,text\n1,1,été\n".encode("cp1252"), "line 2: the text isn't UTF-8"),
     ],

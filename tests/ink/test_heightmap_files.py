@@ -65,7 +65,7 @@ def test_a_plane_is_not_taken_for_axes(tmp_path):
         (MATRIX.drop(index=[1.0, 1.5]).to_csv(), "evenly spaced"),
         (POINTS.assign(x=np.random.default_rng(0).random(72)).to_csv(index=False), "regular grid"),
         (pd.concat([POINTS, POINTS]).to_csv(index=False), "regular grid"),
-        (";0;1\n0;nan;nan\n1;nan;nan\n", "no measured pixel"),
+        (";0;2\n0;nan;nan\n2;nan;nan\n", "no measured pixel"),
     ],
 )
 def test_bad_text_is_named(tmp_path, text, message):

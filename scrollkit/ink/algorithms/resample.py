@@ -6,7 +6,7 @@
 __all__ = ['SAME_PIXEL', 'filled', 'Optics', 'degrade', 'relabelled', 'resized', 'at_pixel_size', 'at_common_pixel_size',
            'thumbnail_shape', 'shrunk', 'thumbnail']
 
-# %% ../../../nbs/src/ink/algorithms/resample.ipynb #4b767935
+# %% ../../../nbs/src/ink/algorithms/resample.ipynb #2429933c
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -15,7 +15,7 @@ import cv2
 import numpy as np
 
 from ...core.errors import InputError, check_choice
-from ...core.images import MOST_PIXELS
+from ...core.limits import PIXELS
 from .channels import PREPROCESSINGS
 from .levelling import fill_holes, form
 from .paper import bin_heights, block_average, telea_fill, to_native_grid
@@ -102,7 +102,7 @@ def relabelled(sample: Sample, heightmap: Heightmap, average: Callable[[Floats],
         sample, heightmap=heightmap, mask=ink > known / 2, known=None if sample.known is None else known >= 0.5
     )
 
-# %% ../../../nbs/src/ink/algorithms/resample.ipynb #91ee5751
+# %% ../../../nbs/src/ink/algorithms/resample.ipynb #c477f8f4
 def resized(values: Floats, shape: tuple[int, int]) -> Floats:
     """The same field in another shape: by area means along an axis that shrinks, and linearly along one that grows."""
     smaller = np.minimum(values.shape, shape).tolist()
@@ -115,7 +115,7 @@ def at_pixel_size(heightmap: Heightmap, pixel_size: PixelSize, preprocessing: st
     if abs(ratio - 1).max() <= SAME_PIXEL:
         return heightmap
     rows, columns = np.rint(ratio * heightmap.shape).astype(int).tolist()
-    if min(rows, columns) < 2 or rows * columns > MOST_PIXELS:
+    if min(rows, columns) < 2 or rows * columns > PIXELS.most:
         raise InputError(
             f"At {describe_pixel(pixel_size)} the map would have {rows} × {columns} pixels. Check its pixel size."
         )

@@ -5,8 +5,7 @@
 # %% auto #0
 __all__ = ['read_mask', 'write_mask', 'fitted', 'read_photo']
 
-# %% ../../../nbs/src/ink/formats/labels.ipynb #9cbbc6e9
-import math
+# %% ../../../nbs/src/ink/formats/labels.ipynb #c65ab7a8
 from pathlib import Path
 from typing import Any
 
@@ -15,11 +14,11 @@ import tifffile
 from numpy.typing import NDArray
 from PIL import Image
 
-from ...core.errors import InputError, reading
+from ...core.errors import InputError
 from ...core.files import AnyPath, atomic_write
-from ...core.images import check_pixels, read_image, to_grey
+from ...core.images import read_image, to_grey
+from ...core.tiffs import open_tiff
 from ..data.heightmap import Mask
-from .arrays import TIFF_FAULTS
 
 # %% ../../../nbs/src/ink/formats/labels.ipynb #4b20aafc
 _MOST_CLASSES = 8
@@ -64,13 +63,12 @@ def fitted(path: AnyPath, mask: Mask, shape: tuple[int, int]) -> tuple[Mask, Mas
     margins = [(0, needs - has) for has, needs in zip(common.shape, shape, strict=True)]
     return np.pad(common, margins), np.pad(np.ones_like(common), margins)
 
-# %% ../../../nbs/src/ink/formats/labels.ipynb #516a52f3
+# %% ../../../nbs/src/ink/formats/labels.ipynb #42ec1f07
 def _mistagged_bytes(path: AnyPath) -> NDArray[np.uint8] | None:
-    with reading(path, "a TIFF", *TIFF_FAULTS), tifffile.TiffFile(path) as tiff:
+    with open_tiff(path) as tiff:
         page = tiff.pages.first
         if (page.sampleformat, page.bitspersample) != (tifffile.SAMPLEFORMAT.IEEEFP, 8):
             return None
-        check_pixels(path, math.prod(page.shape) // 3)
         page.sampleformat, page.dtype, page._dtype = tifffile.SAMPLEFORMAT.UINT, np.dtype("u1"), np.dtype("u1")
         return np.moveaxis(page.asarray(), 0, -1) if page.axes == "SYX" else page.asarray()
 

@@ -5,8 +5,7 @@
 # %% auto #0
 __all__ = ['MANIFEST', 'SPLITS', 'TEXT_SUFFIXES', 'SampleFiles', 'files_of', 'find_samples', 'place_of', 'read_folds']
 
-# %% ../../../nbs/src/ink/formats/layout.ipynb #8faff83f
-import json
+# %% ../../../nbs/src/ink/formats/layout.ipynb #d52561e6
 import os
 import unicodedata
 from collections import defaultdict
@@ -17,7 +16,7 @@ from pathlib import Path, PurePosixPath
 from ...core.errors import InputError, reading
 from ...core.files import AnyPath, natural_key
 from ...core.images import IMAGE_SUFFIXES
-from ...core.text import read_text
+from ...core.text import JSON_FAULTS, read_json
 
 # %% ../../../nbs/src/ink/formats/layout.ipynb #cfc48b81
 MANIFEST, SPLITS = "configs/case_manifest.json", "folds/splits_final.json"
@@ -101,7 +100,7 @@ def find_samples(folder: AnyPath) -> list[SampleFiles]:
         return found
     return [replace(files, name=f"{files.group}/{files.name}") for files in found]
 
-# %% ../../../nbs/src/ink/formats/layout.ipynb #6bbf1c12
+# %% ../../../nbs/src/ink/formats/layout.ipynb #ef43d9a7
 def place_of(path: AnyPath) -> str:
     """A file's last folder and its stem, which is how the manifest and the disk are matched."""
     pure = PurePosixPath(_plain(os.fspath(path).replace("\\", "/")))
@@ -113,14 +112,11 @@ def read_folds(folder: AnyPath) -> dict[str, int]:
     manifest, splits = Path(folder, MANIFEST), Path(folder, SPLITS)
     if not (manifest.exists() and splits.exists()):
         return {}
-    faults = (ValueError, KeyError, TypeError, RecursionError)
-    with reading(manifest, "a case manifest", *faults):
-        places = {
-            case["case_id"]: place_of(case["raw_height_txt"]) for case in json.loads(read_text(manifest))["samples"]
-        }
+    with reading(manifest, "a case manifest", *JSON_FAULTS):
+        places = {case["case_id"]: place_of(case["raw_height_txt"]) for case in read_json(manifest)["samples"]}
     folds: dict[str, int] = {}
-    with reading(splits, "a list of splits of the manifest's cases", *faults):
-        for fold, split in enumerate(json.loads(read_text(splits))):
+    with reading(splits, "a list of splits of the manifest's cases", *JSON_FAULTS):
+        for fold, split in enumerate(read_json(splits)):
             held_out = [places[case] for case in split["val"]]
             if folds.keys() & held_out:
                 break

@@ -5,15 +5,16 @@
 # %% auto #0
 __all__ = ['read_text_scan']
 
-# %% ../../../nbs/src/ink/formats/text.ipynb #b1f2daaa
+# %% ../../../nbs/src/ink/formats/text.ipynb #6d081d33
 import re
 
 import numpy as np
 
 from ...core.errors import InputError
 from ...core.files import AnyPath
+from ...core.grid_layout import MOST_LIST_COLUMNS
 from ...core.grids import read_grid
-from ...core.images import check_pixels
+from ...core.limits import PIXELS
 from ..data.heightmap import Floats
 from ..data.scan import Scan, unit_um
 
@@ -58,7 +59,7 @@ def _value_um(header: str) -> float | None:
         return float(match[1].replace(",", ".")) * 1e6
     return _stated_unit(header, _HEIGHT)
 
-# %% ../../../nbs/src/ink/formats/text.ipynb #02f38c76
+# %% ../../../nbs/src/ink/formats/text.ipynb #7d059509
 def _even_step(positions: Floats, tolerance: float = 0.3) -> float | None:
     """The step between positions that are evenly spaced, up to their rounding."""
     if len(positions) < 2 or not np.isfinite(positions).all():
@@ -68,33 +69,48 @@ def _even_step(positions: Floats, tolerance: float = 0.3) -> float | None:
     return float(step) if even.all() else None
 
 
-def _is_axis(edge: Floats, beside: Floats) -> bool:
-    step, measured = _even_step(edge, 0.05), beside[np.isfinite(beside)]
-    if step is None or len(edge) < 6 or len(measured) < 2:
+def _counts(positions: Floats) -> bool:
+    return positions[0] in (0, 1) and bool((np.diff(positions) == 1).all())
+
+
+def _is_axis(edge: Floats, beside: Floats, *, has_partner: bool) -> bool:
+    """A few even steps may be chance. They need a partner on the other edge, or to be a count beside fractions."""
+    step, measured = _even_step(edge, 0.3 if len(edge) >= 12 else 0.05), beside[np.isfinite(beside)]
+    if step is None or len(measured) < 2:
         return False
-    return bool(np.median(abs(np.diff(measured) - step)) > 0.25 * abs(step))
+    is_count = edge[0] in (0, 1, 2) and step == 1 and (measured % 1).any()
+    is_long_enough = len(edge) >= (2 if is_count else 3 if has_partner else 6)
+    return is_long_enough and bool(np.median(abs(np.diff(measured) - step)) > 0.25 * abs(step))
 
 
-def _matrix(path: AnyPath, values: Floats, header: str) -> Scan:
+def _placed(heights: Floats, steps: tuple[float, float], header: str, *, are_counts: bool) -> Scan:
+    """Heights whose positions lie these steps apart, in y and x."""
+    x_um, stated = _stated_unit(header, "xy?|x, ?y"), _stated_pixel(header, heights.shape)
+    if are_counts and (stated or not x_um):
+        return Scan(heights, stated, _value_um(header), "row and column numbers were left out")
+    pixel_size = abs(steps[0]) * (_stated_unit(header, "y") or x_um or 1), abs(steps[1]) * (x_um or 1)
+    return Scan(heights, pixel_size, _value_um(header), "" if x_um else "positions taken as µm")
+
+
+def _matrix(path: AnyPath, values: Floats, header: str, *, starts_whole: bool) -> Scan:
+    """`starts_whole` says that the first row is written without decimals."""
     # A measured row has its position, so a row without anything is a spreadsheet's empty one.
     rows = values[~np.isnan(values).all(axis=1)] if np.isnan(values[1:, 0]).any() else values
     if min(rows.shape) < 3:
         return Scan(values, _stated_pixel(header, values.shape), _value_um(header))
     x, y = rows[0, 1:], rows[1:, 0]
     dx, dy = _even_step(x), _even_step(y)
-    has_x, has_y = _is_axis(x, rows[1, 1:]), _is_axis(y, rows[1:, 1])
+    has_x, has_y = _is_axis(x, rows[1, 1:], has_partner=bool(dy)), _is_axis(y, rows[1:, 1], has_partner=bool(dx))
     if dx and dy and (np.isnan(rows[0, 0]) or has_x or has_y):
-        x_um = _stated_unit(header, "xy?|x, ?y")
-        y_um, note = _stated_unit(header, "y") or x_um, "" if x_um else "positions taken as µm"
-        return Scan(rows[1:, 1:], (abs(dy) * (y_um or 1), abs(dx) * (x_um or 1)), _value_um(header), note)
+        return _placed(rows[1:, 1:], (dy, dx), header, are_counts=starts_whole and _counts(x) and _counts(y))
     both_rise = min(len(x), len(y)) > 5 and (np.diff(x) > 0).all() and (np.diff(y) > 0).all()
     if np.isnan(rows[0, 0]) and (has_x or has_y or both_rise):
         raise InputError(f"{path}: the positions aren't evenly spaced. Is a row missing, or are they rounded too far?")
-    heights = values[int(has_x) :, int(has_y) :]
+    heights = (rows if has_y else values)[int(has_x) :, int(has_y) :]
     note = "a row or column of positions was left out" if has_x or has_y else ""
     return Scan(heights, _stated_pixel(header, heights.shape), _value_um(header), note)
 
-# %% ../../../nbs/src/ink/formats/text.ipynb #45e0d3ab
+# %% ../../../nbs/src/ink/formats/text.ipynb #16e481ed
 def _grid_lines(positions: Floats) -> tuple[np.ndarray, float] | None:
     """Each position's index on an even grid and the grid's step, or None if there is no such grid."""
     distinct = np.unique(positions)
@@ -111,7 +127,7 @@ def _grid_lines(positions: Floats) -> tuple[np.ndarray, float] | None:
     return (index.max() - index if runs_backward else index), float(step)
 
 
-def _points(path: AnyPath, x: Floats, y: Floats, z: Floats, header: str) -> Scan | None:
+def _points(path: AnyPath, x: Floats, y: Floats, z: Floats, header: str, *, starts_whole: bool) -> Scan | None:
     placed = np.isfinite(x) | np.isfinite(y)
     if not placed.all():
         x, y, z = x[placed], y[placed], z[placed]
@@ -121,34 +137,31 @@ def _points(path: AnyPath, x: Floats, y: Floats, z: Floats, header: str) -> Scan
     shape = int(row.max()) + 1, int(column.max()) + 1
     if shape[0] * shape[1] > 20 * len(z):
         return None
-    check_pixels(path, shape[0] * shape[1])
+    PIXELS.check(path, shape[0] * shape[1])
     heights, taken = np.full(shape, np.nan), np.zeros(shape, bool)
     heights[row, column], taken[row, column] = z, True
     if taken.sum() < len(z):
         return None
-    x_um = _stated_unit(header, "x")
-    pixel_size = dy * (_stated_unit(header, "y") or x_um or 1), dx * (x_um or 1)
-    return Scan(heights, pixel_size, _value_um(header), "" if x_um else "positions taken as µm")
+    return _placed(heights, (dy, dx), header, are_counts=starts_whole and dx == dy == 1)
 
-
-def _named_columns(header: str, count: int) -> list[int] | None:
-    """The columns of x, y and z, if the header's last line names them."""
-    line = re.sub(rf"\([^)]*\)|\[[^\]]*\]|[ _/]{_UNIT}", "", header.rpartition("\n")[2], flags=re.I)
-    names = ["z" if name == "height" else name for name in re.findall(r"\w+", line.lower())]
-    names = [""] * (count - len(names)) + names  # a column of row numbers has no name
-    return [names.index(name) for name in "xyz"] if len(names) == count and {*"xyz"} <= {*names} else None
-
-# %% ../../../nbs/src/ink/formats/text.ipynb #5670a6b3
+# %% ../../../nbs/src/ink/formats/text.ipynb #c3f9bf3e
 def read_text_scan(path: AnyPath) -> Scan:
     """Read a text matrix or a list of points."""
-    grid = read_grid(path)
-    values, header = grid.values, re.sub("\ufffd+m", "µm", "\n".join(line[:1000] for line in grid.header))
-    named = _named_columns(header, values.shape[1])
-    if named or values.shape[1] == 3:
-        x, y, z = (values[:, column] for column in named or range(3))
-        if scan := _points(path, x, y, z, header):
+    values, layout = read_grid(path)
+    header, count = re.sub("\ufffd+m", "µm", "\n".join(layout.header)), values.shape[1]
+    is_whole = [not re.search("[.,]", cell) for cell in layout.first_row]
+    named = layout.xyz_columns(count)
+    if 3 <= count <= MOST_LIST_COLUMNS:
+        skipped = int(count > 3 and (0 in layout.labels or _counts(values[:, 0])))
+        columns = named or [skipped, skipped + 1, skipped + 2]
+        x, y, z = (values[:, column] for column in columns)
+        # Without names, a few rows of a narrow matrix could pass for points.
+        may_be_list = named or count == 3 or len(values) > 3 * count
+        starts_whole = all(whole for column, whole in enumerate(is_whole) if column in columns[:2])
+        if may_be_list and (scan := _points(path, x, y, z, header, starts_whole=starts_whole)):
             return scan
-        if named or len(values) > 12:
+        if named or (count == 3 and len(values) > 12):
             raise InputError(f"{path} lists points that don't lie one each on a regular grid. Export a gridded map.")
-    check_pixels(path, values.size)
-    return _matrix(path, values, header)
+    PIXELS.check(path, values.size)
+    values = np.delete(values, layout.labels, axis=1) if layout.labels else values
+    return _matrix(path, values, header, starts_whole=all(is_whole))

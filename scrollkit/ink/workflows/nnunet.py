@@ -5,13 +5,12 @@
 # %% auto #0
 __all__ = ['export_nnunet', 'gather_nnunet']
 
-# %% ../../../nbs/src/ink/workflows/nnunet.ipynb #ebf2a328
+# %% ../../../nbs/src/ink/workflows/nnunet.ipynb #b9be7506
 import json
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
-from zipfile import BadZipFile
 
 import numpy as np
 import tifffile
@@ -20,7 +19,8 @@ from numpy.typing import NDArray
 from ...core.errors import InputError, reading
 from ...core.files import AnyPath, atomic_write
 from ...core.progress import progress
-from ...core.text import read_text
+from ...core.text import read_json, read_text
+from ...core.zipped_arrays import Shapes, read_npz
 from ..algorithms.baselines import fit_roughness
 from ..algorithms.design import Trial, design
 from ..algorithms.paper import to_uint16
@@ -118,10 +118,10 @@ def export_nnunet(
     _write(folder / "run.sh", "\n".join(script) + "\n")
     return folder / "run.sh"
 
-# %% ../../../nbs/src/ink/workflows/nnunet.ipynb #456e7092
+# %% ../../../nbs/src/ink/workflows/nnunet.ipynb #5fd1f260
 def _read_index(path: Path, samples: Sequence[Sample]) -> tuple[list[Trial], list[str]]:
     with reading(path, "an export's index", ValueError, KeyError, TypeError):
-        index = json.loads(read_text(path))
+        index = read_json(path)
         if index["version"] > _VERSION:
             raise InputError(f"{path} is from a later scrollkit. Upgrade to open it.")
         if index["data"] != fingerprint(samples):
@@ -133,10 +133,16 @@ def _read_index(path: Path, samples: Sequence[Sample]) -> tuple[list[Trial], lis
         return trials, list(index["notes"])
 
 
+def _check_classes(path: Path, stored: Shapes, shape: tuple[int, ...]) -> None:
+    if (found := stored["probabilities"])[-2:] != shape or np.prod(found[:-2]) != 2:
+        raise InputError(f"{path} has the shape {found}, but its input has {shape}, and two classes.")
+
+
 def _read_prediction(path: Path, shape: tuple[int, ...]) -> Floats:
     """The probabilities where nnU-Net saved them, and else its mask."""
     if (saved := path.with_suffix(".npz")).exists():
-        with reading(saved, "nnU-Net's probabilities", ValueError, LookupError, BadZipFile), np.load(saved) as arrays:
+        with reading(saved, kind := "nnU-Net's probabilities", LookupError):
+            arrays = read_npz(saved, kind, ["probabilities"], lambda shapes: _check_classes(saved, shapes, shape))
             ink = arrays["probabilities"][1].squeeze()
     else:
         ink = read_tiff_scan(path).values > 0

@@ -112,7 +112,10 @@ class Claims:
         """By how many turns this answer exceeds each claim."""
         return turn[self.target] - turn[self.source] - self.turns
 
-# %% ../../../nbs/src/winding/algorithms/claims.ipynb #eaae91dc
+# %% ../../../nbs/src/winding/algorithms/claims.ipynb #8a774fe1
+_MOST_ROUNDS = 8  # of hearing from the neighbours; two suffice wherever angles or certainties vary
+
+
 def _scramble(values: NDArray[np.uint64]) -> NDArray[np.uint64]:
     """Mix the bits, so that sums of different values hardly ever agree."""
     values = (values ^ (values >> 31)) * np.uint64(0x9E3779B97F4A7C15) + np.uint64(1)
@@ -129,15 +132,21 @@ def canonical_order(graph: PatchGraph) -> Integers:
     (source, target), turns = graph.edges.T, graph.turns
     prints = _bits(graph.angle)
     kind = _bits(graph.certainty) + graph.same_block
-    for _ in range(2):
+    alike = graph.num_nodes
+    for done in range(1, _MOST_ROUNDS + 1):
         heard = _scramble(prints)
         np.add.at(heard, source, _scramble(prints[target] + kind + turns.astype(np.uint64)))
         np.add.at(heard, target, _scramble(prints[source] + kind - turns.astype(np.uint64)))
-        prints = heard
+        prints, were_alike = heard, alike
+        alike = np.count_nonzero(np.diff(np.sort(prints)) == 0)
+        if done >= 2 and alike in (0, were_alike):
+            break
     order = np.argsort(prints)
-    if (np.diff(prints[order]) == 0).any():
+    if alike:
         names = [] if graph.ids is None else list(np.atleast_2d(graph.ids.T))
-        places = [] if graph.centroid is None else list(graph.centroid.T)
+        places = [
+            place for known in (graph.centroid, graph.height) if known is not None for place in np.atleast_2d(known.T)
+        ]
         order = np.lexsort([*(name.astype(str) if name.dtype == object else name for name in names), *places, prints])
     rank = np.argsort(order).astype(np.int32)
     links = link_matrix(rank[source], rank[target], graph.num_nodes)

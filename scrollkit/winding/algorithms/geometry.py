@@ -107,15 +107,18 @@ def state_likelihoods(miss: Floats, spread: Floats) -> NDArray[np.float32]:
     width = np.hypot(1.2 * spread[:, None], _STATE_WIDTHS)
     return ((1 + (miss / width) ** 2 / 4) ** -2.5 / width + 0.03).astype(np.float32)
 
-# %% ../../../nbs/src/winding/algorithms/geometry.ipynb #53a3e427
+# %% ../../../nbs/src/winding/algorithms/geometry.ipynb #08569b23
 def component_shifts(layout: Layout, component: Integers, winding: Floats, trust: Floats) -> Integers:
     """The whole turns to add to each component."""
     main, rest = np.flatnonzero(component == 0), np.flatnonzero(component)
+    # Among neighbours at one distance the first listed wins, so the listing must follow from the patches themselves.
+    main = main[np.argsort(layout.position[main] @ np.sqrt([2, 3, 5]) + winding[main] + trust[main] / np.pi)]
     predicted, _, distance = predict_winding(layout, main, winding[main], trust[main], rest)
     sizes = np.bincount(component[rest])[1:]
     starts, voters = np.cumsum(sizes) - sizes, (sizes + 3) // 4
-    nearest_first = np.lexsort([distance, component[rest]])
+    votes = predicted - winding[rest]
+    nearest_first = np.lexsort([votes, distance, component[rest]])
     is_voter = np.arange(len(rest)) < np.repeat(starts + voters, sizes)
-    votes = (predicted - winding[rest])[nearest_first]
+    votes = votes[nearest_first]
     ordered = votes[np.lexsort([votes, ~is_voter, component[rest][nearest_first]])]
     return np.r_[0, np.rint(ordered[starts + voters // 2])].astype(np.int32)

@@ -5,13 +5,14 @@
 # %% auto #0
 __all__ = ['PRESETS', 'ErrorRates', 'simulate']
 
-# %% ../../../nbs/src/winding/algorithms/simulation.ipynb #58d9c681
+# %% ../../../nbs/src/winding/algorithms/simulation.ipynb #3840c910
 from dataclasses import dataclass
 
 import numpy as np
 
 from ...core.errors import InputError, check_choice
-from ..data.graph import MOST_NODES, Labels, PatchGraph
+from ...core.limits import NODES
+from ..data.graph import Labels, PatchGraph
 from ..data.umbilicus import Flags, Floats, Integers, Umbilicus, wrap180
 
 # %% ../../../nbs/src/winding/algorithms/simulation.ipynb #9c95b2d0
@@ -125,7 +126,7 @@ def _aim_edges(
         np.full(found.sum(), outward > 0),
     )
 
-# %% ../../../nbs/src/winding/algorithms/simulation.ipynb #a228311e
+# %% ../../../nbs/src/winding/algorithms/simulation.ipynb #a3008e31
 def simulate(
     patches: int = 20_000,
     *,
@@ -146,9 +147,9 @@ def simulate(
         check_choice("errors", errors, PRESETS)
         errors = PRESETS[errors]
     check_choice("direction", direction, (1, -1))
-    if not (1 <= patches <= MOST_NODES and 1 <= turns <= 1000 and pitch > 0 and 0 <= squash <= 0.8):
+    if not (1 <= patches <= NODES.most and 1 <= turns <= 1000 and pitch > 0 and 0 <= squash <= 0.8):
         raise InputError(
-            f"Choose 1 to {MOST_NODES:,} patches, 1 to 1,000 turns, a positive pitch and a squash from 0 to 0.8."
+            f"Choose 1 to {NODES.most:,} patches, 1 to 1,000 turns, a positive pitch and a squash from 0 to 0.8."
         )
     random = np.random.default_rng(seed)
     column_turns = _column_turns(patches, turns)

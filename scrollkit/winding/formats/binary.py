@@ -5,11 +5,10 @@
 # %% auto #0
 __all__ = ['read_graph_bin', 'write_graph_bin', 'read_output_bin', 'write_output_bin']
 
-# %% ../../../nbs/src/winding/formats/binary.ipynb #4bbeb2f1
+# %% ../../../nbs/src/winding/formats/binary.ipynb #58ca134c
 import struct
 from array import array
 from contextlib import suppress
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -17,11 +16,12 @@ from numpy.typing import NDArray
 
 from ...core.errors import InputError, reading
 from ...core.files import AnyPath, atomic_write
-from ..data.graph import MOST_NODES, Labels, PatchGraph, blaming
+from ...core.limits import EDGES, NODES
+from ..data.graph import Labels, PatchGraph, blaming
 from ..data.umbilicus import Flags, Floats, Integers
 from .frames import to_graph_units, to_voxels
 
-# %% ../../../nbs/src/winding/formats/binary.ipynb #a3af0f11
+# %% ../../../nbs/src/winding/formats/binary.ipynb #16175f0a
 _NODE_LAYOUTS = (
     np.dtype([("angle", "<f4")]),
     np.dtype([("z", "<f4"), ("angle", "<f4")]),
@@ -34,27 +34,30 @@ _COUNT, _BLOCK_HEAD = struct.Struct("<I"), struct.Struct("<II")
 
 
 def _open(path: AnyPath) -> tuple[int, memoryview]:
-    """The count of patches, and the bytes after it."""
-    with reading(path, "a packed graph", struct.error), Path(path).open("rb") as file:
-        (count,) = _COUNT.unpack(file.read(_COUNT.size))
-        if not 0 < count <= min(MOST_NODES, Path(path).stat().st_size // 4):
-            raise InputError(
-                f"{path} claims {count:,} patches, but there must be 1 to {MOST_NODES:,}, and room for them in the "
-                "file. It is cut off, or of another format."
-            )
-        return count, memoryview(file.read())
+    """The count of patches, and the bytes after it. They are mapped, so a wrong count is found without reading them."""
+    with reading(path, "a packed graph", struct.error, ValueError):
+        content = np.memmap(path, mode="r").data
+        (count,) = _COUNT.unpack_from(content)
+    NODES.check(f"{path}, which claims {count:,} patches,", count)
+    EDGES.check(path, (len(content) - count * _NODE_LAYOUTS[-1].itemsize) / (2 * _NEIGHBOUR.itemsize))
+    if not 0 < count <= len(content) // 4:
+        raise InputError(
+            f"{path} claims {count:,} patches in {len(content):,} bytes. It is cut off, or of another format."
+        )
+    return count, content[_COUNT.size :]
 
-# %% ../../../nbs/src/winding/formats/binary.ipynb #340c94cb
+# %% ../../../nbs/src/winding/formats/binary.ipynb #28910dfb
 def _walk(blocks: memoryview, count: int) -> Integers | None:
     """Where each block starts, or None unless at most `count` of them end exactly with the file."""
     starts, at, head, size, step = array("q"), 0, _BLOCK_HEAD.unpack_from, _BLOCK_HEAD.size, _NEIGHBOUR.itemsize
+    previous = -1
     with suppress(struct.error):  # which marks the end of the file
         for _ in range(count):
             node, degree = head(blocks, at)
-            if node >= count:
+            if node >= count or node == previous:
                 break
             starts.append(at)
-            at += size + degree * step
+            at, previous = at + size + degree * step, node
     return np.array(starts, dtype=np.int64) if at == len(blocks) else None
 
 
@@ -68,6 +71,13 @@ def _record_starts(starts: Integers, degree: Integers) -> Integers:
     before = np.cumsum(degree) - degree
     first = starts + _BLOCK_HEAD.size - before * _NEIGHBOUR.itemsize
     return np.repeat(first, degree) + np.arange(0, degree.sum() * _NEIGHBOUR.itemsize, _NEIGHBOUR.itemsize)
+
+
+def _are_mirrored(source: Integers, target: Integers, records: NDArray[Any]) -> bool:
+    """Whether the edges' two copies agree, by sums over their bits in which the copies cancel."""
+    side = np.sign(target.astype(np.int32) - source.astype(np.int32))
+    offset = records["offset"] * side.astype(np.float32) + np.float32(0)  # adding zero turns -0 into 0
+    return not any(np.dot(np.ascontiguousarray(bits).view(np.int32), side) for bits in (offset, records["certainty"]))
 
 
 def _edges(blocks: memoryview, starts: Integers, count: int) -> tuple[Integers, NDArray[Any]]:
@@ -85,6 +95,8 @@ def _edges(blocks: memoryview, starts: Integers, count: int) -> tuple[Integers, 
         raise InputError("Some edges stand at only one of their ends, so the file is cut off or damaged.")
     if not (np.isfinite(records["offset"]).all() and np.isfinite(records["certainty"]).all()):
         raise InputError("An edge's offset or certainty is NaN or infinite. Export the graph again.")
+    if not _are_mirrored(source, target, records):
+        raise InputError("An edge differs between its two ends, so the file is damaged.")
     first = source < target
     first[np.flatnonzero(source == target)[::2]] = True
     kept = np.flatnonzero(first)

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['read_point_collections', 'write_point_collections']
 
-# %% ../../../nbs/src/winding/formats/points.ipynb #6bec306a
+# %% ../../../nbs/src/winding/formats/points.ipynb #6ff1222a
 import json
 from collections.abc import Iterable
 from typing import Any
@@ -14,11 +14,10 @@ import numpy as np
 
 from ...core.errors import InputError, reading
 from ...core.files import AnyPath, atomic_write, natural_key
-from ...core.text import read_text
+from ...core.text import JSON_FAULTS, read_json
 from ..data.corrections import PointCollection
-from .frames import JSON_FAULTS
 
-# %% ../../../nbs/src/winding/formats/points.ipynb #df8f8728
+# %% ../../../nbs/src/winding/formats/points.ipynb #0d5a6069
 _VERSION_KEY = "vc_pointcollections_json_version"
 
 
@@ -34,7 +33,7 @@ def _collection(path: AnyPath, key: str, stored: dict[str, Any]) -> PointCollect
 def read_point_collections(path: AnyPath) -> list[PointCollection]:
     """The collections in a file. A point without a winding, among others that have one, gets NaN."""
     with reading(path, "point collections", *JSON_FAULTS):
-        content = json.loads(read_text(path))
+        content = read_json(path)
         if str(content.get(_VERSION_KEY)) != "1":
             raise InputError(f'{path} isn\'t a file of point collections, which has "{_VERSION_KEY}": "1".')
         return [_collection(path, key, stored) for key, stored in content["collections"].items()]

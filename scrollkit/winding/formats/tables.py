@@ -5,7 +5,9 @@
 # %% auto #0
 __all__ = ['file_named', 'read_edge_table', 'write_edge_table', 'read_solution_table']
 
-# %% ../../../nbs/src/winding/formats/tables.ipynb #c520ed1a
+# %% ../../../nbs/src/winding/formats/tables.ipynb #6a95258b
+import re
+import unicodedata
 from pathlib import Path
 
 import numpy as np
@@ -13,47 +15,65 @@ import pandas as pd
 
 from ...core.errors import InputError
 from ...core.files import AnyPath
-from ...core.tables import read_table, write_table
+from ...core.limits import NODES
+from ...core.tables import SUMMARY_LABEL, Table, read_table, write_table
 from ..data.graph import MOST_DEGREES, PatchGraph, blaming
 from ..data.umbilicus import Floats
 
-# %% ../../../nbs/src/winding/formats/tables.ipynb #45bfb679
+# %% ../../../nbs/src/winding/formats/tables.ipynb #3ead5b17
 def file_named(folder: Path, name: str) -> Path | None:
     """The file in a folder that has this name, in any letter case."""
     return next((path for path in sorted(folder.glob("*")) if path.name.lower() == name), None)
 
 
-def _read_nodes(path: Path) -> tuple[pd.Index, Floats | None]:
+def _read_nodes(path: Path, named: pd.Index) -> tuple[pd.Index, Floats | None]:
+    """The patches' ids and centroids. `named` has the ids that edges use."""
     nodes = read_table(path, ["id"], optional=["x", "y", "z"])
-    nodes.refuse("id", nodes.cells["id"].duplicated(), "which an earlier row has too")
-    nodes.refuse("id", nodes.cells["id"] == "", "but every patch needs a name")
-    axes = [nodes.numbers(axis) for axis in "xyz" if axis in nodes]
-    if 0 < len(axes) < 3:
+    ids = nodes.text("id")
+    nodes.refuse("id", ids == "", "but every patch needs a name")
+    nodes.refuse("id", ids.duplicated(), "which an earlier row has too")
+    last = ids.iloc[-3:]
+    summaries = last[last.str.fullmatch(SUMMARY_LABEL, case=False) & ~last.isin(named)]
+    nodes.refuse("id", ids.isin(summaries), "which has no edge and looks like a row of totals. Remove it or rename it")
+    if 0 < (axes := sum(axis in nodes for axis in "xyz")) < 3:
         raise InputError(f"{path} needs all of the columns x, y and z, or none of them.")
-    return pd.Index(nodes.text("id")), np.column_stack(axes) if axes else None
+    return pd.Index(ids), nodes.positions("xyz") if axes else None
 
-# %% ../../../nbs/src/winding/formats/tables.ipynb #ece18caa
+# %% ../../../nbs/src/winding/formats/tables.ipynb #cf0e8e14
+def _refuse_respelt(table: Table, column: str, named: pd.Index) -> None:
+    def is_respelt(name: str) -> bool:
+        usual = re.sub(r"(?<=\d)\.0$", "", unicodedata.normalize("NFC", name).replace("\xa0", " "))
+        return usual != name and usual in named
+
+    cells, odd = table.cells[column], named[named.str.contains(r"\.0$|[^ -~]")]
+    table.refuse(
+        column, cells.isin(list(filter(is_respelt, odd))), "which is also spelt otherwise. Spell it in one way"
+    )
+    rounded = cells.str.fullmatch(r"\d[.,]\d+E\+\d\d")
+    table.refuse(column, rounded, "which a spreadsheet has rounded as a number. Format the ids as text")
+
+# %% ../../../nbs/src/winding/formats/tables.ipynb #f6968240
 def read_edge_table(path: AnyPath) -> PatchGraph:
     """The graph in a table of edges. Patches come in the order of `nodes.csv`, or else of first appearance."""
     table = read_table(path, ["source", "target", "turns"], optional=["certainty"])
-    names = {end: table.text(end) for end in ("source", "target")}
-    if nodes_path := file_named(Path(path).parent, "nodes.csv"):
-        ids, centroid = _read_nodes(nodes_path)
-    else:
-        ids, centroid = pd.Index(pd.unique(np.column_stack(list(names.values())).ravel())), None
-    ends = {end: ids.get_indexer(names[end]) for end in names}
-    for end, numbers in ends.items():
+    both = pd.concat([table.text("source"), table.text("target")])
+    edges, named = pd.factorize(both.take(np.arange(len(both)).reshape(2, -1).T.ravel()))
+    ids, centroid, folder = named, None, Path(path).parent
+    if nodes_path := file_named(folder, f"nodes{Path(path).suffix.lower()}") or file_named(folder, "nodes.csv"):
+        ids, centroid = _read_nodes(nodes_path, named)
+        edges = ids.get_indexer(named)[edges]
+    NODES.check(path, len(ids))
+    for end, numbers in (("source", edges[::2]), ("target", edges[1::2])):
         table.refuse(end, table.cells[end] == "", "but every edge needs two ends")
         table.refuse(end, numbers < 0, "which nodes.csv doesn't list")
-        twin = names[end].str.endswith(".0") & (ids.get_indexer(names[end].str[:-2]) >= 0)
-        table.refuse(end, twin, "and the same id stands elsewhere without '.0'. Spell it in one way")
+        _refuse_respelt(table, end, named)
     turns = table.integers("turns")
     table.refuse("turns", abs(turns) > MOST_DEGREES // 360, "which is more than any scroll has")
     certainty = table.numbers("certainty", blank=1.0) if "certainty" in table else np.ones(len(table))
     table.refuse("certainty", certainty < 0, "but it must be 0 or more")
     with blaming(path):
         return PatchGraph(
-            np.column_stack(list(ends.values())),
+            edges.reshape(-1, 2),
             turns.astype(float) * 360,
             certainty,
             np.zeros(len(table), bool),

@@ -38,7 +38,7 @@ def _misfit(umbilicus: Umbilicus, graph: PatchGraph) -> tuple[float, str] | None
     words = f"it puts {ordered:.0%} of the edges in their order outward, and the patches' own middle {at_best:.0%}"
     return float(at_best - ordered) / _MOST_ORDER_LOST, words
 
-# %% ../../../nbs/src/winding/workflows/umbilici.ipynb #6fcf8bb8
+# %% ../../../nbs/src/winding/workflows/umbilici.ipynb #83f62432
 def read_umbilicus(
     source: AnyPath | Umbilicus, *, frame: str | None = None, graph: PatchGraph | None = None
 ) -> Umbilicus:
@@ -48,9 +48,7 @@ def read_umbilicus(
     """
     check_choice("frame", frame, (*FRAMES, None))
     given = isinstance(source, Umbilicus)
-    readings = {"xyz": source} if isinstance(source, Umbilicus) else umbilicus_readings(source)
-    if frame and len(readings) > 1:
-        readings = {frame: readings[frame]}
+    readings = {"xyz": source} if isinstance(source, Umbilicus) else umbilicus_readings(source, frame)
     misfits = {name: misfit for name in readings if graph and (misfit := _misfit(readings[name], graph))}
     fitting = [name for name in readings if name not in misfits or misfits[name][0] <= 1]
     if not fitting:

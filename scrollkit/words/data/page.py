@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Page', 'pages_in']
 
-# %% ../../../nbs/src/words/data/page.ipynb #54333bc7
+# %% ../../../nbs/src/words/data/page.ipynb #a719fbfc
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, field, replace
@@ -17,9 +17,10 @@ import pypdfium2 as pdfium
 from PIL import Image
 
 from ...core.errors import InputError, reading
-from ...core.images import Grey, check_pixels, image_sizes, read_image, to_grey
+from ...core.images import Grey, image_sizes, read_image, to_grey
+from ...core.limits import PAGES, PIXELS
 
-# %% ../../../nbs/src/words/data/page.ipynb #ce2c8b23
+# %% ../../../nbs/src/words/data/page.ipynb #3afed655
 _PDF_LOCK = Lock()  # PDFium may be used by one thread at a time.
 
 
@@ -29,17 +30,19 @@ def _open_pdf(path: Path) -> Iterator[pdfium.PdfDocument]:
         yield document
 
 
-def _scan_size(page: pdfium.PdfPage) -> tuple[int, int]:
+def _scan_size(path: Path, page: pdfium.PdfPage) -> tuple[int, int]:
     width, height = page.get_size()
     scales = []
     for image in page.get_objects([pdfium.raw.FPDF_PAGEOBJ_IMAGE], max_depth=1):
+        PIXELS.check(path, pixels := np.prod(image.get_px_size(), dtype=float))
         a, b, c, d, *_ = image.get_matrix().get()
         if (area := abs(a * d - b * c)) > width * height / 4:
-            scales.append(np.sqrt(np.prod(image.get_px_size()) / area))
+            scales.append(np.sqrt(pixels / area))
     scale = max(scales, default=300 / 72)
+    PIXELS.check(path, width * height * scale**2)
     return max(1, round(width * scale)), max(1, round(height * scale))
 
-# %% ../../../nbs/src/words/data/page.ipynb #8f5e15b4
+# %% ../../../nbs/src/words/data/page.ipynb #d93b70bd
 @dataclass(frozen=True, eq=False)
 class Page:
     """One page image. Boxes are in its pixels, counted from the top left corner."""
@@ -64,6 +67,10 @@ class Page:
             return self
         return replace(self, size=image_sizes(self.source, upright=False)[self.frame], upright=False)
 
+    def loaded(self) -> "Page":
+        """The page with its pixels in place of their file, for a machine that doesn't have the file."""
+        return replace(self, source=self.image()) if isinstance(self.source, Path) else self
+
     def image(self) -> Grey:
         """The page in grey, as `[y, x]`. A file is read anew on each call."""
         if self.source is None:
@@ -72,7 +79,6 @@ class Page:
             return self.source
         if self.source.suffix.lower() != ".pdf":
             return to_grey(read_image(self.source, frame=self.frame, upright=self.upright))
-        check_pixels(self.source, self.size[0] * self.size[1])
         with _open_pdf(self.source) as document:
             page = document[self.frame]
             # PDFium rounds the size up, so aim a hair below it.
@@ -80,12 +86,13 @@ class Page:
             drawn = page.render(scale=scale, grayscale=True).to_pil()
             return np.array(drawn.convert("L").resize(self.size, Image.Resampling.BILINEAR))
 
-# %% ../../../nbs/src/words/data/page.ipynb #c4b605a6
+# %% ../../../nbs/src/words/data/page.ipynb #29f05944
 def pages_in(path: Path) -> list[Page]:
     """The pages of an image or PDF file, named after it, and numbered if there are several."""
     if path.suffix.lower() == ".pdf":
         with _open_pdf(path) as document:
-            sizes = {frame: _scan_size(page) for frame, page in enumerate(document)}
+            PAGES.check(path, len(document))
+            sizes = {frame: _scan_size(path, page) for frame, page in enumerate(document)}
     else:
         sizes = image_sizes(path)
     return [

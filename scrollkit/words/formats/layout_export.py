@@ -31,7 +31,7 @@ def _remove(element: Element, heir: Element, writer: LayoutWriter) -> None:
             successor = heir.get(writer.id) or writer.page.get(writer.id, "")
             link.set(attribute, " ".join(dict.fromkeys(successor if name in gone else name for name in names)))
 
-# %% ../../../nbs/src/words/formats/layout_export.ipynb #6c2396a0
+# %% ../../../nbs/src/words/formats/layout_export.ipynb #91608211
 def _edit_line(
     line: Element, words: Sequence[Written], elements: Sequence[Element], writer: LayoutWriter, *, is_ours: bool
 ) -> None:
@@ -40,7 +40,7 @@ def _edit_line(
     for word in words:
         source = None if is_ours or word.entry.element < 0 else elements[word.entry.element]
         if source is None or word.entry.cut or source is line:
-            element = writer.new_word(word.entry, None if source is line else source)
+            element = writer.new_word(word.entry, None if source in (line, line.getparent()) else source)
         elif _is_as_imported(word):
             new.append(source)
             continue
@@ -55,7 +55,7 @@ def _edit_line(
         writer.arrange_words(line, new)
     writer.write_line_text(line, words)
 
-# %% ../../../nbs/src/words/formats/layout_export.ipynb #d49e9920
+# %% ../../../nbs/src/words/formats/layout_export.ipynb #849975fd
 def edit_page(
     writer: LayoutWriter, elements: Sequence[Element], imported: Sequence[Entry], words: Sequence[Written]
 ) -> None:
@@ -70,12 +70,13 @@ def edit_page(
     previous, changed = None, []
     for line in by_line(words):
         first = line[0].entry
-        if elements and first.line_element >= 0:
-            element, was = elements[first.line_element], before.pop(first.line_element, [])
-            is_changed = len(was) != len(line) or not all(map(_is_as_imported, line))
-        else:
-            box = enclosing(word.entry.box for word in line)
-            element, is_changed = writer.new_line(xml_id(first.line) + "_line", box, first.rtl, previous), True
+        source = elements[first.line_element] if elements and first.line_element >= 0 else None
+        was = before.pop(first.line_element, [])
+        if source is not None and source.tag.endswith("TextLine"):
+            element, is_changed = source, len(was) != len(line) or not all(map(_is_as_imported, line))
+        else:  # a line that was found on the page, or in a region that had only text
+            box, place = enclosing(word.entry.box for word in line), previous if source is None else source
+            element, is_changed = writer.new_line(xml_id(first.line) + "_line", box, first.rtl, place), True
         if is_changed:
             _edit_line(element, line, elements, writer, is_ours=not elements)
             changed.append(element.getparent())

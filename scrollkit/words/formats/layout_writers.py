@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['LayoutWriter', 'moved_tags', 'PageWriter', 'AltoWriter']
 
-# %% ../../../nbs/src/words/formats/layout_writers.ipynb #6f970208
+# %% ../../../nbs/src/words/formats/layout_writers.ipynb #1eaa06e5
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
@@ -19,10 +19,11 @@ from lxml.builder import ElementMaker
 from ..data.manuscript import Box, format_points, parse_points
 from ..data.page import Page
 from ..data.readings import Entry, Written
+from .dialects import hyphen_after
 from .layout import Element, Points, rectangle, xml_id
 from .text_export import GAP
 
-# %% ../../../nbs/src/words/formats/layout_writers.ipynb #35516694
+# %% ../../../nbs/src/words/formats/layout_writers.ipynb #1230c8f5
 class LayoutWriter(ABC):
     """Edits one `Page` element, in a file where `scale` pixels make a unit across and down."""
 
@@ -60,7 +61,7 @@ class LayoutWriter(ABC):
 
     @abstractmethod
     def new_line(self, name: str, box: Box, rtl: bool, previous: Element | None) -> Element:
-        """Add a line after `previous`, or as the first."""
+        """Add a line after `previous`, or as the first. If `previous` is a region, the line goes at its end."""
 
     @abstractmethod
     def new_word(self, entry: Entry, holder: Element | None) -> Element:
@@ -74,8 +75,9 @@ class LayoutWriter(ABC):
     def arrange_words(self, line: Element, words: Sequence[Element]) -> None:
         """Make these the line's words, in this order."""
 
-    def write_line_text(self, line: Element, words: Sequence[Written]) -> None:  # noqa: B027
-        """Bring a line's own text up to date, in a format that has one."""
+    @abstractmethod
+    def write_line_text(self, line: Element, words: Sequence[Written]) -> None:
+        """Bring what a line itself says of its text up to date."""
 
     def write_region_text(self, region: Element) -> None:  # noqa: B027
         """Bring a region's own text up to date, in a format that has one."""
@@ -94,7 +96,7 @@ def moved_tags(custom: str, old: str, new: str) -> str:
 
     return re.sub(r"offset:\s*(\d+)(;\s*length:)\s*(\d+)", move, custom)
 
-# %% ../../../nbs/src/words/formats/layout_writers.ipynb #9dc8919d
+# %% ../../../nbs/src/words/formats/layout_writers.ipynb #391720ea
 _PAGE = "http://schema.primaresearch.org/PAGE/gts/pagecontent/2019-07-15"
 _AFTER_TEXT = ("TextStyle", "UserDefined", "Labels")
 _ORDER = r"readingOrder\s*\{\s*index:\s*\d+;?\s*\}"
@@ -129,6 +131,9 @@ class PageWriter(LayoutWriter):
         line = self.make.TextLine(self._coords(box), id=name)
         if rtl and "/2013-" not in line.tag:
             line.set("readingDirection", "right-to-left")
+        if previous is not None and previous.tag.endswith("TextRegion"):
+            self.insert(previous, [line], before=("TextEquiv", *_AFTER_TEXT))
+            return line
         if (neighbour := self.page.find(".//{*}TextLine") if previous is None else previous) is None:
             self.page.append(self.make.TextRegion(self._coords(box), line, id=f"{name}_region"))
             return line
@@ -181,7 +186,7 @@ class PageWriter(LayoutWriter):
         if _text_of(region):
             self._write_text(region, "\n".join(map(_text_of, region.iterfind("{*}TextLine"))))
 
-# %% ../../../nbs/src/words/formats/layout_writers.ipynb #9686aede
+# %% ../../../nbs/src/words/formats/layout_writers.ipynb #4ce24967
 _ALTO = "http://www.loc.gov/standards/alto/ns-v4#"
 _TAG = "scrollkit."
 _PLACE = ("HPOS", "VPOS", "WIDTH", "HEIGHT")
@@ -264,3 +269,11 @@ class AltoWriter(LayoutWriter):
         for word in words:
             after = [spaces[word] if word in spaces else self.make.SP()] if word is not words[-1] else []
             self.insert(line, [word, *after], before=("HYP",))
+
+    def write_line_text(self, line: Element, words: Sequence[Written]) -> None:
+        # The last word was read with its `HYP`, which must neither double a hyphen nor bring a deleted one back.
+        last, word = line.findall("{*}String")[-1], words[-1]
+        if (hyphen := hyphen_after(last)) and word.text.endswith(hyphen) and word.text != hyphen:
+            last.set("CONTENT", word.text.removesuffix(hyphen))
+        elif hyphen and (word.entry.text or "").endswith(hyphen):
+            etree.strip_elements(line, "{*}HYP")

@@ -108,7 +108,7 @@ def locate_sheet(file: WorkFile, key: int, page: Page) -> None:
         with reading(page.layout, "a layout file"):
             file.set_blob(f"layout {key}", zlib.compress(page.layout.read_bytes()))
 
-# %% ../../../nbs/src/words/formats/sheets.ipynb #0b149a06
+# %% ../../../nbs/src/words/formats/sheets.ipynb #2f90ed0d
 def read_sheets(file: WorkFile) -> dict[int, Sheet]:
     """All the sheets by their keys. `with_pixels` completes a page that is stored in the file."""
     sheets = {}
@@ -122,9 +122,11 @@ def read_sheets(file: WorkFile) -> dict[int, Sheet]:
 def with_pixels(file: WorkFile, sheet: Sheet) -> Page:
     """The sheet's page, ready to give its image."""
     content = file.blob(f"image {sheet.key}") if sheet.page.source is None else b""
-    return replace(sheet.page, source=from_png(content)) if content else sheet.page
+    with reading(file.path, "a transcription", TypeError):  # OpenCV gives None for a damaged picture
+        return replace(sheet.page, source=from_png(content)) if content else sheet.page
 
 
 def stored_layout(file: WorkFile, sheet: Sheet) -> bytes:
     """The sheet's PAGE, ALTO or hOCR file as it was imported, or nothing."""
-    return zlib.decompress(file.blob(f"layout {sheet.key}")) if sheet.page.layout else b""
+    with reading(file.path, "a transcription", zlib.error):
+        return zlib.decompress(file.blob(f"layout {sheet.key}")) if sheet.page.layout else b""

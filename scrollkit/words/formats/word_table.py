@@ -23,7 +23,7 @@ from ..data.manuscript import BOX, Manuscript
 from ..data.page import Page, pages_in
 from .page_files import ImageFinder, missing_image, relative_name
 
-# %% ../../../nbs/src/words/formats/word_table.ipynb #98dcae23
+# %% ../../../nbs/src/words/formats/word_table.ipynb #6e42311b
 _NUMBER = r"-?\d{1,7}(?:\.\d+)?"
 _OUTLINE = rf"(?:{_NUMBER}[ ,]+{_NUMBER}(?:[ ,]+|$))*"
 
@@ -33,8 +33,8 @@ def _read_rows(table: Table) -> pd.DataFrame:
     for name in ("page", "id"):
         table.refuse(name, rows[name] == "", "but every word needs one")
     table.refuse("id", rows.id.duplicated(), "which an earlier word has too. Give each word its own")
+    rows[BOX] = table.positions(BOX)
     for name in BOX:
-        rows[name] = table.numbers(name)
         table.refuse(name, rows[name].abs() > 1e8, "which lies on no page")
     for start, end in (("x0", "x1"), ("y0", "y1")):
         table.refuse(end, rows[end] < rows[start], f"which is less than {start}. Give the far corner, not the size")

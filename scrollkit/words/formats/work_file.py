@@ -5,14 +5,14 @@
 # %% auto #0
 __all__ = ['VERSION', 'WorkFile']
 
-# %% ../../../nbs/src/words/formats/work_file.ipynb #187b1c59
+# %% ../../../nbs/src/words/formats/work_file.ipynb #919b54fa
 import sqlite3
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from ...core.errors import InputError
+from ...core.errors import InputError, reading
 from ...core.files import AnyPath
 
 # %% ../../../nbs/src/words/formats/work_file.ipynb #2239cbb3
@@ -63,7 +63,7 @@ def _explained(path: Path) -> Iterator[None]:
             raise
         raise InputError(f"{path} can't be used ({error}). {cure}") from error
 
-# %% ../../../nbs/src/words/formats/work_file.ipynb #56750629
+# %% ../../../nbs/src/words/formats/work_file.ipynb #f7b21351
 _PART_BYTES = 64 << 20  # SQLite refuses a single value of 1 GB.
 
 
@@ -87,8 +87,9 @@ class WorkFile:
             raise
 
     def _prepare(self, create: bool) -> None:
-        for setting in ("synchronous = EXTRA", "fullfsync = ON", "trusted_schema = OFF"):
-            self.query(f"PRAGMA {setting}")
+        with reading(self.path, "a transcription", sqlite3.DatabaseError, UnicodeDecodeError):  # a damaged header
+            for setting in ("synchronous = EXTRA", "fullfsync = ON", "trusted_schema = OFF"):
+                self.query(f"PRAGMA {setting}")
         if create:
             with self.transaction():
                 if not self.query("SELECT 1 FROM sqlite_master"):
@@ -99,6 +100,10 @@ class WorkFile:
             raise InputError(f"{self.path} can't be used. {_CURES[sqlite3.SQLITE_NOTADB]}")
         if (version := self.value("PRAGMA user_version")) > VERSION:
             raise InputError(f"{self.path} is in format {version}, from a later scrollkit. Upgrade to open it.")
+        tables = {statement for (statement,) in self.query("SELECT CAST(sql AS BLOB) FROM sqlite_master")}
+        is_whole = tables >= {statement.strip().encode() for statement in _SCHEMA.split(";")}
+        if not is_whole or self.value("PRAGMA quick_check(1)") != "ok":
+            raise InputError(f"{self.path} can't be used. {_CURES[sqlite3.SQLITE_CORRUPT]}")
 
     @contextmanager
     def transaction(self, *, write: bool = True) -> Iterator[None]:

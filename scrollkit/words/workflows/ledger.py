@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Signature', 'Tally', 'Ledger', 'undo']
 
-# %% ../../../nbs/src/words/workflows/ledger.ipynb #095a6716
+# %% ../../../nbs/src/words/workflows/ledger.ipynb #957fe2bc
 import json
 import secrets
 from collections import Counter, defaultdict
@@ -13,9 +13,12 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
+from sqlite3 import DatabaseError
 from typing import NamedTuple
 
 from ...core.errors import InputError
+from ...core.errors import reading as reading_file
+from ...core.text import JSON_FAULTS
 from ..data.manuscript import BOX
 from ..data.readings import Entry, Reading
 from ..formats.sheets import Sheet, read_sheets
@@ -66,7 +69,7 @@ class Tally:
             self.plain_keystrokes += plain - self.typed.get(entry.key, 0)
             self.typed[entry.key] = plain
 
-# %% ../../../nbs/src/words/workflows/ledger.ipynb #f3fbebb9
+# %% ../../../nbs/src/words/workflows/ledger.ipynb #ba16a356
 class Ledger:
     """The sheets, entries and readings of a work file, by their keys. New changes are signed by `author`."""
 
@@ -77,7 +80,10 @@ class Ledger:
         """The key of each word whose reading has changed, in the order of the changes."""
         self.revision = 0
         """Grows whenever pages or boxes change."""
-        self._reload()
+        with reading_file(
+            file.path, "a transcription", DatabaseError, *JSON_FAULTS
+        ):  # SQLite can't see damage inside a row
+            self._reload()
 
     def _reload(self) -> None:
         self.sheets: dict[int, Sheet] = {}
