@@ -2,7 +2,7 @@
 
 python tools/notebooks.py open nbs/src/core/files.ipynb    writes .scratch/src/core/files.py
 python tools/notebooks.py save .scratch/src/core/files.py  formats, exports and runs it, and stores the notebook
-python tools/notebooks.py export                           writes the whole package anew
+python tools/notebooks.py export                           writes the package, install cells and badges anew
 python tools/notebooks.py check                            fails if that changes anything
 """
 
@@ -17,13 +17,15 @@ from pathlib import Path
 import click
 import jupytext
 import nbformat
+from colab_cells import add_install_cell, with_badge
 from nbclient import NotebookClient
 from nbclient.exceptions import CellExecutionError
 from nbdev.export import nb_export
 from nbformat import NotebookNode
+from project import NOTEBOOKS, ROOT, repository
 
-ROOT = Path(__file__).resolve().parents[1]
-NOTEBOOKS, SCRATCH, PACKAGE = ROOT / "nbs", ROOT / ".scratch", ROOT / "scrollkit"
+SCRATCH, PACKAGE, README = ROOT / ".scratch", ROOT / "scrollkit", ROOT / "README.md"
+LESSONS, COURSE = NOTEBOOKS / "tutorials", NOTEBOOKS / "course"
 TOUR, PACKAGED_TOUR = NOTEBOOKS / "index.ipynb", PACKAGE / "cli" / "static" / "tour.ipynb"
 KERNEL = {"display_name": "python3", "language": "python", "name": "python3"}
 QUIET = ["--log-level=ERROR", "--HistoryManager.enabled=False"]
@@ -32,11 +34,12 @@ PATHS = click.Path(exists=True, dir_okay=False, resolve_path=True, path_type=Pat
 
 
 def is_worth_storing(output: NotebookNode) -> bool:
-    """Live widgets and progress bars mean nothing without a kernel, and large figures bloat the history."""
+    """Live widgets, curves and progress bars mean nothing without a kernel, and large figures bloat the history."""
     is_widget = "application/vnd.jupyter.widget-view+json" in output.get("data", {})
     text = json.dumps(output)
     is_progress = output.get("name") == "stderr" or "it/s]" in text or "s/it]" in text
-    return not (is_widget or is_progress) and len(text) <= LARGEST_OUTPUT_BYTES
+    is_curve = output.output_type == "display_data" and "scrollkit-curves" in text
+    return not (is_widget or is_progress or is_curve) and len(text) <= LARGEST_OUTPUT_BYTES
 
 
 def run(notebook: NotebookNode, folder: Path) -> None:
@@ -72,6 +75,29 @@ def store(notebook: NotebookNode, path: Path) -> None:
     nbformat.write(notebook, path)
 
 
+def fit_for_colab(notebook: NotebookNode, path: Path) -> None:
+    """Give a lesson or an assignment its install cell, and a lesson its badge."""
+    if path.parent in (LESSONS, COURSE):
+        add_install_cell(notebook, repository())
+    if path.parent == LESSONS:  # An assignment's badge would open its solutions.
+        title = notebook.cells[0]
+        title.source = with_badge(title.source, path.relative_to(ROOT).as_posix(), repository())
+
+
+def teaching_notebooks() -> list[Path]:
+    return [*sorted(LESSONS.glob("*.ipynb")), *sorted(COURSE.glob("*.ipynb"))]
+
+
+def export_address() -> None:
+    """Remake every install cell and badge from the address in settings.ini."""
+    for path in teaching_notebooks():
+        fit_for_colab(notebook := nbformat.read(path, as_version=4), path)
+        store(notebook, path)
+    first_lesson = teaching_notebooks()[0].relative_to(ROOT).as_posix()
+    readme = with_badge(README.read_text(encoding="utf-8"), first_lesson, repository())
+    README.write_text(readme, encoding="utf-8", newline="\n")
+
+
 def export(path: Path) -> None:
     """Export one library notebook, and make each folder on the way to its module a package."""
     nb_export(str(path), str(PACKAGE))
@@ -88,17 +114,18 @@ def export_tour() -> None:
 
 
 def export_package() -> None:
-    """Replace everything in the package that comes from a notebook."""
+    """Replace everything that is made from a notebook or from the address."""
     for module in PACKAGE.rglob("*.py"):
         module.unlink()
     for path in sorted((NOTEBOOKS / "src").rglob("*.ipynb")):
         if ".ipynb_checkpoints" not in path.parts:
             export(path)
     export_tour()
+    export_address()
 
 
 def exported_files() -> dict[Path, bytes]:
-    paths = [*PACKAGE.rglob("*.py"), PACKAGED_TOUR]
+    paths = [*PACKAGE.rglob("*.py"), PACKAGED_TOUR, README, *teaching_notebooks()]
     return {path.relative_to(ROOT): path.read_bytes() for path in paths if path.name != "_modidx.py"}
 
 
@@ -128,7 +155,8 @@ def save(scripts: tuple[Path, ...], with_outputs: bool) -> None:
     ruff = [sys.executable, "-m", "ruff"]
     for script in scripts:
         path = NOTEBOOKS / script.relative_to(SCRATCH).with_suffix(".ipynb")
-        store(jupytext.read(script, fmt="py:percent"), path)
+        fit_for_colab(notebook := jupytext.read(script, fmt="py:percent"), path)
+        store(notebook, path)
         subprocess.run([*ruff, "check", "--quiet", "--select", "I", "--fix", path], check=True)
         subprocess.run([*ruff, "format", "--quiet", path], check=True)
         notebook = nbformat.read(path, as_version=4)
@@ -154,7 +182,7 @@ def check() -> None:
     before = exported_files()
     export_package()
     if stale := sorted({str(path) for path, _ in before.items() ^ exported_files().items()}):
-        raise click.ClickException(f"These were out of step with the notebooks, and are now exported: {stale}")
+        raise click.ClickException(f"These were out of step with their sources, and are now exported: {stale}")
 
 
 if __name__ == "__main__":
