@@ -3,7 +3,7 @@
 Run it in an environment of its own, with scrollkit, psutil and nnunetv2==2.6.0 (later ones need torchvision):
 
     python benchmarks/ink_nnunet.py round-trip NEW_FOLDER
-    python benchmarks/ink_nnunet.py speed NEW_FOLDER
+    python benchmarks/ink_nnunet.py speed NEW_FOLDER [--device cuda]
 """
 
 import json
@@ -15,11 +15,13 @@ from importlib.metadata import entry_points
 from pathlib import Path
 from unittest.mock import patch
 
+import click
 import numpy as np
 import torch
 from measure import measured
 
 from scrollkit import ink
+from scrollkit.core.device import pick_device
 
 
 def point_nnunet_at(folder: Path) -> None:
@@ -37,6 +39,16 @@ def run(line: str) -> None:
         entry_points(group="console_scripts")[words[0]].load()()
 
 
+@click.group(help=__doc__)
+def main() -> None:
+    pass
+
+
+_folder = click.argument("folder", type=click.Path(resolve_path=True, path_type=Path))
+
+
+@main.command()
+@_folder
 def round_trip(folder: Path) -> None:
     """Run the export's own commands, with each training cut to three iterations, and score the predictions."""
     samples = ink.simulate(4, size=64, groups=1)
@@ -64,9 +76,12 @@ def round_trip(folder: Path) -> None:
     print(f"{len(list(folder.glob('predictions/*/*/*.npz')))} predictions for {len(cases)} cases and 2 conditions")
 
 
-def speed(folder: Path) -> None:
+@main.command()
+@_folder
+@click.option("--device", default="cpu", help="cpu, cuda or auto.")
+def speed(folder: Path, device: str) -> None:
     """Time the network that nnU-Net plans for 1024 × 1024 maps: untrained, with overlapping tiles, no mirroring."""
-    samples = ink.simulate(3, size=1024, groups=1)
+    samples, target = ink.simulate(3, size=1024, groups=1), pick_device(device)
     ink.export_nnunet(samples, folder, factors=[1], folds=2)
     point_nnunet_at(folder)
     from nnunetv2.inference.predict_from_raw_data import nnUNetPredictor
@@ -79,19 +94,22 @@ def speed(folder: Path) -> None:
     plan = plans.get_configuration("2d")
     architecture = plan.network_arch_class_name, plan.network_arch_init_kwargs, plan.network_arch_init_kwargs_req_import
     network = get_network_from_plans(*architecture, 1, 2, deep_supervision=False)
-    peer = nnUNetPredictor(use_mirroring=False, device=torch.device("cpu"), allow_tqdm=False)
+    peer = nnUNetPredictor(use_mirroring=False, device=target, allow_tqdm=False)
     description = json.loads((dataset / "dataset.json").read_text())
     peer.manual_initialization(network, plans, plan, None, description, "nnUNetTrainer", None)
     heightmap = ink.simulate(1, size=2048, seed=1)[0].heightmap
     image = torch.tensor(ink.to_uint16(ink.telea_fill(heightmap.heights)) / 65535).float()[None, None]
     print(f"nnU-Net: {sum(weights.numel() for weights in network.parameters()):,} weights, tiles of {plan.patch_size}")
-    with measured("nnU-Net, 4.2 megapixels, network alone") as theirs:
+    peer.predict_sliding_window_return_logits(image[..., :1024, :1024])  # The first call pays for loading kernels.
+    with measured(f"nnU-Net on {target}, 4.2 megapixels, network alone", target) as theirs:
         peer.predict_sliding_window_return_logits(image)
-    for model in (ink.train(maps, steps=2) for maps in (samples, ink.simulate(2))):
-        with measured(f"scrollkit with cells of {model.cell}, preprocessing included") as ours:
-            model.predict(heightmap)
-        print(f"  {theirs.cpu / ours.cpu:.0f} times less CPU time")
+    for maps in (samples, ink.simulate(2)):
+        model = ink.train(maps, steps=2, device=device)
+        model.predict(maps[0].heightmap, device=device)
+        with measured(f"scrollkit on {target} with cells of {model.cell}, preprocessing included", target) as ours:
+            model.predict(heightmap, device=device)
+        print(f"  {theirs.wall / ours.wall:.1f} times as fast, in {theirs.cpu / ours.cpu:.1f} times less CPU time")
 
 
 if __name__ == "__main__":
-    {"round-trip": round_trip, "speed": speed}[sys.argv[1]](Path(sys.argv[2]).resolve())
+    main()

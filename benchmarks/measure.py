@@ -25,6 +25,7 @@ class Cost:
     wall: float = 0.0
     cpu: float = 0.0
     peak_gb: float = 0.0
+    gpu_peak_gb: float = 0.0
 
 
 def _usage() -> tuple[float, float]:
@@ -40,9 +41,17 @@ def _usage() -> tuple[float, float]:
 
 
 @contextmanager
-def measured(name: str) -> Iterator[Cost]:
-    """Measure a block, and print its cost under `name`. Memory is sampled five times a second."""
+def measured(name: str, device: object = "cpu") -> Iterator[Cost]:
+    """Measure a block, and print its cost under `name`. Memory is sampled five times a second.
+
+    On a CUDA `device`, the clock waits for the card's queued work, and the card's peak memory is read too.
+    """
     cost, done = Cost(), Event()
+    if on_gpu := str(device).startswith("cuda"):
+        from torch import cuda
+
+        cuda.synchronize(str(device))
+        cuda.reset_peak_memory_stats(str(device))
 
     def watch_memory() -> None:
         while not done.wait(0.2):
@@ -52,9 +61,13 @@ def measured(name: str) -> Iterator[Cost]:
     cpu, start = _usage()[0], time.perf_counter()
     try:
         yield cost
+        if on_gpu:
+            cuda.synchronize(str(device))
+            cost.gpu_peak_gb = cuda.max_memory_allocated(str(device)) / 1e9
     finally:
         done.set()
     cost.wall = time.perf_counter() - start
     cpu_now, memory = _usage()
     cost.cpu, cost.peak_gb = cpu_now - cpu, max(cost.peak_gb, memory)
-    print(f"{name}: {cost.wall:.2f} s, {cost.cpu:.2f} CPU s, {cost.peak_gb:.2f} GB", flush=True)
+    card = f", {cost.gpu_peak_gb:.2f} GB on the GPU" * on_gpu
+    print(f"{name}: {cost.wall:.2f} s, {cost.cpu:.2f} CPU s, {cost.peak_gb:.2f} GB{card}", flush=True)

@@ -2,7 +2,6 @@
 
 from copy import deepcopy
 from dataclasses import replace
-from time import process_time
 
 import click
 import numpy as np
@@ -13,6 +12,7 @@ from scipy.sparse import csgraph
 from torch_geometric.nn import EdgeConv
 
 from scrollkit import winding
+from scrollkit.core.device import pick_device
 from scrollkit.winding.algorithms.batches import adjacency_matrix
 from scrollkit.winding.workflows.evaluation import score
 
@@ -43,12 +43,13 @@ def main() -> None:
 
 
 @main.command()
-def speed() -> None:
+@click.option("--device", default="cpu", help="cpu, cuda or auto.")
+def speed(device: str) -> None:
     """A training step of the DGCNN, beside the same network on PyG's EdgeConv."""
-    graph = given("medium")
-    edge_index = torch.tensor(np.concatenate([graph.edges, graph.edges[:, ::-1]]).T, dtype=torch.long)
-    x, layers = torch.randn(graph.num_nodes, 13), torch.randint(40, (graph.num_nodes,))
-    ours = winding.DGCNN(13, 64, 40)
+    graph, target = given("medium"), pick_device(device)
+    edge_index = torch.tensor(np.concatenate([graph.edges, graph.edges[:, ::-1]]).T, dtype=torch.long).to(target)
+    x, layers = torch.randn(graph.num_nodes, 13).to(target), torch.randint(40, (graph.num_nodes,)).to(target)
+    ours = winding.DGCNN(13, 64, 40).to(target)
     stock = deepcopy(ours)
     stock.convs = torch.nn.ModuleList(EdgeConv(conv.nn) for conv in stock.convs)
 
@@ -61,16 +62,20 @@ def speed() -> None:
     runs = {"ours": (ours, lambda: ours(x, edge_index)), "stock": (stock, stock_forward)}
     optimisers = {name: torch.optim.Adam(network.parameters()) for name, (network, _) in runs.items()}
     resident = psutil.Process().memory_info().rss / 1e9
-    for name, (_, forward) in runs.items():
-        seconds = []
-        with measured(f"{name}, 5 steps on {torch.get_num_threads()} thread(s)") as cost:
-            for _ in range(5):
-                start = process_time()
-                optimisers[name].zero_grad()
-                torch.nn.functional.cross_entropy(forward(), layers).backward()
-                optimisers[name].step()
-                seconds.append(process_time() - start)
-        print(f"  median step {np.median(seconds):.2f} CPU s, in {cost.peak_gb - resident:.2f} GB more memory")
+    count = 5 if target.type == "cpu" else 50
+
+    def take_steps(name: str, steps: int) -> None:
+        for _ in range(steps):
+            optimisers[name].zero_grad()
+            torch.nn.functional.cross_entropy(runs[name][1](), layers).backward()
+            optimisers[name].step()
+
+    for name in runs:
+        take_steps(name, 1)  # The first step pays for loading kernels.
+        with measured(f"{name}, {count} steps on {target} with {torch.get_num_threads()} thread(s)", target) as cost:
+            take_steps(name, count)
+        memory = f"{cost.gpu_peak_gb or cost.peak_gb - resident:.2f} GB more memory"
+        print(f"  a step takes {cost.wall / count:.3f} s and {cost.cpu / count:.3f} CPU s, in {memory}")
 
 
 @main.command()

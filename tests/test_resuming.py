@@ -195,6 +195,17 @@ def test_a_checkpoint_of_an_index_belongs_to_the_images_content(book, tmp_path):
         words.build_index(moved, engine="quick", checkpoint=path)
 
 
+def test_a_disk_that_fails_is_refused_at_first_but_later_costs_no_work(tmp_path):
+    (blocked := tmp_path / "drive").write_text("a file where a folder should be")
+    with pytest.raises(InputError, match="can't be written"):
+        Checkpoint(blocked / "checkpoint").keep("stage", 1)
+    with pytest.warns(UserWarning, match="goes on"), Checkpoint(path := tmp_path / "checkpoint") as checkpoint:
+        checkpoint.keep("stage", 1)
+        path.unlink()
+        path.mkdir()
+        assert checkpoint.once("next stage", lambda: 2) == 2
+
+
 def test_values_that_differ_have_different_digests():
     large = np.zeros(5000)
     changed = np.where(np.arange(5000) == 2500, 1.0, large)

@@ -5,11 +5,13 @@
 # %% auto #0
 __all__ = ['State', 'digest_of', 'Checkpoint', 'checkpoints_beside']
 
-# %% ../../nbs/src/core/checkpoints.ipynb #a7fa9a16
+# %% ../../nbs/src/core/checkpoints.ipynb #80b0b213
 import hashlib
 import json
 import math
+import os
 import time
+import warnings
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import fields, is_dataclass
@@ -48,7 +50,7 @@ def digest_of(*values: Any) -> str:
         digest.update(piece)
     return digest.hexdigest()[:24]
 
-# %% ../../nbs/src/core/checkpoints.ipynb #e4020f5a
+# %% ../../nbs/src/core/checkpoints.ipynb #9f8f3ea6
 _KIND, _VERSION, _SUFFIX = "checkpoint", 1, ".checkpoint"
 _INTERVAL_S, _WORK_PER_WRITE = 10, 20
 State = TypeVar("State")
@@ -66,7 +68,7 @@ class Checkpoint:
         self._written_at, self._write_s = -math.inf, 0.0
         if self.path:
             self._digest = digest_of(version("scrollkit"), *inputs)
-            if self.path.is_dir():
+            if self.path.is_dir() or str(path).endswith(("/", os.sep)):
                 self.path /= self._digest + _SUFFIX
             if self.path.exists() and self.path.stat().st_size:
                 self._read(self.path)
@@ -95,7 +97,12 @@ class Checkpoint:
         if self.path and self.stages:
             start, stages = time.monotonic(), json.dumps(self.stages, default=set_apart)
             details = {"inputs": self._digest, "finished": finished, "stages": stages}
-            save_arrays(self.path, arrays, details, kind=_KIND, version=_VERSION)
+            try:
+                save_arrays(self.path, arrays, details, kind=_KIND, version=_VERSION)
+            except InputError as error:
+                if self._written_at == -math.inf and not finished:
+                    raise
+                warnings.warn(f"{error} The work goes on without a newer checkpoint.", stacklevel=1)
             self._written_at = time.monotonic()
             self._write_s = self._written_at - start
 

@@ -23,17 +23,17 @@ from numpy.typing import NDArray
 
 from .errors import InputError, import_extra
 
-# %% ../../nbs/src/core/cluster.ipynb #76bc3b2e
+# %% ../../nbs/src/core/cluster.ipynb #ee40b970
 _PATIENCE_S = 5
 
 
 def active_client() -> Any:
     """The Dask client that the user has open, or None."""
     with suppress(KeyError, ValueError):
-        return sys.modules["distributed"].default_client()
+        return sys.modules["distributed"].Client.current()
     return None
 
-# %% ../../nbs/src/core/cluster.ipynb #19bce9e4
+# %% ../../nbs/src/core/cluster.ipynb #a7b2d138
 def count_slots(client: Any) -> int:
     """How many jobs the cluster runs at once. One that has no worker, or another scrollkit, is refused."""
     from distributed.utils import TimeoutError as NoWorker
@@ -59,13 +59,14 @@ def connected(address: str) -> Iterator[None]:
     """Run a block with the scheduler at `address` as the active cluster."""
     distributed = import_extra("distributed", "dask", "A cluster")
     try:
-        client = distributed.Client(address, timeout=_PATIENCE_S)
+        # A default client that fails to connect would stay the default.
+        client = distributed.Client(address, timeout=_PATIENCE_S, set_as_default=False)
     except (OSError, ValueError, TypeError, RuntimeError) as error:
         raise InputError(
             f"No Dask scheduler answers at {address} ({error}). Give the address that `dask scheduler` printed, such "
             "as tcp://127.0.0.1:8786."
         ) from error
-    with client:
+    with client, client.as_current():
         count_slots(client)
         yield
 

@@ -52,7 +52,7 @@ def draw_curves(title: str, lines: Mapping[str, Points], steps: int) -> str:
     panels += [_panel({name: finite[name]}, [GREEN], steps) for name in finite if finite[name] and name not in losses]
     return f'<div class="scrollkit-curves" style="font-family: {FONT}">{escape(title)}<br>{"".join(panels)}</div>'
 
-# %% ../../nbs/src/core/curves.ipynb #b6bf2fc7
+# %% ../../nbs/src/core/curves.ipynb #e90bf0a6
 Rows = Sequence[Mapping[str, float]]
 _QUIET_S, _REDRAW_S = 2.0, 1.0
 
@@ -68,7 +68,8 @@ class LiveCurves:
     _handles: ClassVar[dict[int, Any]] = {}  # The picture, under the number of the cell that is running.
 
     def __init__(self, title: str, steps: int, *, wanted: bool = True) -> None:
-        self.title, self.steps, self.shell = title, steps, _notebook_shell() if wanted else None
+        self.title, self.steps = title, steps
+        self.shell: Any = _notebook_shell() if wanted else None
         self.losses: list[tuple[float, float]] = []
         self._recent: list[Any] = []
         self._step, self._next_draw = 0, time.monotonic() + _QUIET_S

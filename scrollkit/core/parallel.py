@@ -55,12 +55,12 @@ def _on_cluster(work: Callable[[Job], Result], jobs: Iterable[Job], backend: Any
     pool = Parallel(2, backend=backend, return_as="generator", pre_dispatch=at_once, batch_size=1)
     return pool(delayed(_as_job)(work, job, limit=True) for job in jobs)
 
-# %% ../../nbs/src/core/parallel.ipynb #e6424a98
+# %% ../../nbs/src/core/parallel.ipynb #d49748fe
 def _kept(results: Iterable[Result], done: list[Result], checkpoint: Checkpoint, stage: str) -> Iterator[Result]:
     yield from done
     for result in results:
         done.append(result)
-        if len(done) == 1 or checkpoint.is_due():
+        if len(done) == 1 or checkpoint.is_due(interval_s=2):
             checkpoint.keep(stage, done)
         yield result
 

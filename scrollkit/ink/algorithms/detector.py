@@ -5,7 +5,8 @@
 # %% auto #0
 __all__ = ['COARSEST_RATIO', 'Detector', 'load_model']
 
-# %% ../../../nbs/src/ink/algorithms/detector.ipynb #2564c4a9
+# %% ../../../nbs/src/ink/algorithms/detector.ipynb #62da14cb
+from copy import deepcopy
 from dataclasses import dataclass
 
 import cv2
@@ -24,7 +25,7 @@ from .resample import at_pixel_size, resized
 from .unet import UNet, predict_tiled
 from ..data.heightmap import Floats, Heightmap, PixelSize, as_pixel_size, describe_pixel
 
-# %% ../../../nbs/src/ink/algorithms/detector.ipynb #5c0f964e
+# %% ../../../nbs/src/ink/algorithms/detector.ipynb #d7555c05
 COARSEST_RATIO = 1.5
 _KIND, _VERSION = "ink model", 1
 
@@ -58,7 +59,9 @@ class Detector(Summarised):
             )
         heights = at_pixel_size(heightmap, self.pixel_size, self.preprocessing).heights
         cells = torch.from_numpy(channels(heights, self.preprocessing, self.cell))
-        network = self.network.to(pick_device(device))
+        target = pick_device(device)
+        # The detector itself stays on the CPU, so that it holds none of a card's memory and can go to any machine.
+        network = self.network if target.type == "cpu" else deepcopy(self.network).to(target)
         by_cell = predict_tiled(network, cells, tile or max(384, 16 * network.stride)).numpy()
         by_pixel = cv2.resize(by_cell, None, fx=self.cell, fy=self.cell)[: heights.shape[0], : heights.shape[1]]
         return (by_pixel if by_pixel.shape == heightmap.shape else resized(by_pixel, heightmap.shape)).clip(0, 1)

@@ -94,7 +94,7 @@ class _LargestMessage(torch.autograd.Function):
                 d_edge_attr.index_copy_(0, block.edges.flatten(), d_hidden @ edge_weight)
         return None, d_weight, d_bias, d_target, d_source, d_edge_attr, d_edge_weight
 
-# %% ../../../nbs/src/winding/algorithms/edgeconv.ipynb #00c790e3
+# %% ../../../nbs/src/winding/algorithms/edgeconv.ipynb #62e4026c
 class EdgeConv(nn.Module):
     """An EdgeConv layer with max aggregation. A node that no edge reaches gets zeros."""
 
@@ -110,15 +110,21 @@ class EdgeConv(nn.Module):
         blocks = degree_blocks(edges) if isinstance(edges, Tensor) else edges
         inner_weight, inner_bias, outer_weight, outer_bias = self.nn.parameters()
         own, difference, edge_weight = inner_weight.split(self.widths, dim=1)
-        at_target, at_source = linear(x, own - difference, inner_bias), linear(x, difference)
-        return _LargestMessage.apply(blocks, outer_weight, outer_bias, at_target, at_source, edge_attr, edge_weight)
+        # The blocks are added up in place, which autocast doesn't follow, so the layer keeps its weights' precision.
+        with torch.autocast(x.device.type, enabled=False):
+            x, edge_attr = x.to(own.dtype), None if edge_attr is None else edge_attr.to(own.dtype)
+            at_target, at_source = linear(x, own - difference, inner_bias), linear(x, difference)
+            return _LargestMessage.apply(blocks, outer_weight, outer_bias, at_target, at_source, edge_attr, edge_weight)
 
-# %% ../../../nbs/src/winding/algorithms/edgeconv.ipynb #d824dbd6
+# %% ../../../nbs/src/winding/algorithms/edgeconv.ipynb #cba53bc6
 def nearest_neighbour_edges(x: Tensor, k: int) -> Tensor:
     """An edge index that reaches each row of `x` from its `k` nearest rows, itself among them."""
-    points = x.detach() - x.detach().mean(0)
+    points = x.detach().float()  # Squared distances overflow float16.
+    points = points - points.mean(0)
     k = min(k, len(points))
     lengths = points.square().sum(1)
     # |a - b|² less |a|², which is the same along a row.
-    nearest = [torch.addmm(lengths, band, points.T, alpha=-2).topk(k, largest=False)[1] for band in points.split(256)]
+    with torch.autocast(x.device.type, enabled=False):
+        bands = (torch.addmm(lengths, band, points.T, alpha=-2) for band in points.split(256))
+        nearest = [distances.topk(k, largest=False)[1] for distances in bands]
     return torch.stack([torch.cat(nearest).flatten(), torch.arange(len(x), device=x.device).repeat_interleave(k)])

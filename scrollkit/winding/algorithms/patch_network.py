@@ -5,7 +5,9 @@
 # %% auto #0
 __all__ = ['BATCH_NODES', 'Scaling', 'Batch', 'batch_of', 'PatchNetwork']
 
-# %% ../../../nbs/src/winding/algorithms/patch_network.ipynb #b3e5a8e5
+# %% ../../../nbs/src/winding/algorithms/patch_network.ipynb #4dd9cfdd
+import warnings
+from copy import deepcopy
 from typing import NamedTuple
 
 import numpy as np
@@ -21,6 +23,7 @@ from .networks import EdgeJudge, GraphNetwork
 from ..data.umbilicus import Integers
 
 BATCH_NODES = 1000
+_SLAB_VALUES = 3_200_000  # patches times channels, in a slab that is predicted at once
 
 # %% ../../../nbs/src/winding/algorithms/patch_network.ipynb #08174b0f
 class Scaling(nn.Module):
@@ -63,7 +66,7 @@ def batch_of(features: Features, piece: Piece, device: torch.device, hidden: tup
     arrays = x, edge_index, np.concatenate([forwards, backwards])
     return Batch(*(torch.from_numpy(array).to(device) for array in arrays))
 
-# %% ../../../nbs/src/winding/algorithms/patch_network.ipynb #cd94b03f
+# %% ../../../nbs/src/winding/algorithms/patch_network.ipynb #22331c5a
 class PatchNetwork(nn.Module):
     """The network that a configuration describes. `classes` counts the layers, where it classifies them."""
 
@@ -106,23 +109,35 @@ class PatchNetwork(nn.Module):
             outputs = mean + spread * outputs
         return outputs, outputs.new_zeros(edge_index.shape[1] // 2, 0)
 
+    def _on_piece(self, features: Features, piece: Piece, layer: int | None) -> list[NDArray[np.float32]]:
+        try:
+            batch = batch_of(features, piece, self.device)
+            at_nodes, at_edges = self(batch)
+            if layer is not None:
+                at_nodes = self.rounds.embeddings(*self.scaled(batch))[layer - 1]
+        except torch.OutOfMemoryError:
+            if self.device.type == "cpu":
+                raise
+            # Nothing bounds a slab's margin, which in a dense graph may be most of the graph.
+            warnings.warn("A slab of this graph is too large for the GPU, and runs on the CPU.", stacklevel=1)
+            return deepcopy(self).cpu()._on_piece(features, piece, layer)
+        return [at_nodes.numpy(force=True), at_edges.numpy(force=True)]
+
     @torch.no_grad()
     def in_slabs(
-        self, features: Features, cutter: Cutter, *, layer: int | None = None, slab_nodes: int = 100_000
+        self, features: Features, cutter: Cutter, *, layer: int | None = None, slab_nodes: int | None = None
     ) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
         """The outputs for a whole graph of any size; or, for the patches, the embeddings after a `layer` from 1 up."""
+        slab_nodes = slab_nodes or _SLAB_VALUES // max(32, self.config.width)
         # A dynamic graph compares all pairs of a slab, so its slabs are as small as in training.
         size, margin = (BATCH_NODES, 1) if self.config.neighbours else (slab_nodes, self.config.layers + 2)
         node_rows, edge_rows, nodes, edges = [], [], [], []
         for slab in progress(cutter.slabs(size), "Predicting"):
             piece = cutter.piece(slab, margin)
-            batch = batch_of(features, piece, self.device)
-            at_nodes, at_edges = self(batch)
-            if layer is not None:
-                at_nodes = self.rounds.embeddings(*self.scaled(batch))[layer - 1]
+            at_nodes, at_edges = self._on_piece(features, piece, layer)
             own_edges = piece.inner[piece.ends[:, 0]]
-            node_rows.append(at_nodes.numpy(force=True)[piece.inner])
-            edge_rows.append(at_edges.numpy(force=True)[own_edges])
+            node_rows.append(at_nodes[piece.inner])
+            edge_rows.append(at_edges[own_edges])
             nodes.append(piece.nodes[piece.inner])
             edges.append(piece.edges[own_edges])
         return _in_order(node_rows, nodes), _in_order(edge_rows, edges)
