@@ -14,7 +14,7 @@ from ...core.errors import check_choice
 from ...core.theme import BLUE, GREEN, GREY, ORANGE, PINK, themed
 from ..data.study import BY_FACTOR, EXPERIMENTS, Study
 
-# %% ../../../nbs/src/ink/plots/study.ipynb #9d47a010
+# %% ../../../nbs/src/ink/plots/study.ipynb #fb6a0cfd
 _COLOURS = dict(zip(BY_FACTOR, (ORANGE, BLUE, GREEN, PINK), strict=True))
 
 
@@ -55,5 +55,5 @@ def plot_resolution(
         boxmode="group",
         xaxis={"title": {"text": "Pixel size (µm)"}, "type": "category"},
         yaxis={"title": {"text": title}, "range": [-0.02, 1.02]},
-        legend={"orientation": "h", "y": -0.18},
+        legend={"orientation": "h", "yref": "container", "y": 0, "yanchor": "bottom"},
     )
