@@ -42,8 +42,8 @@ def is_worth_storing(output: NotebookNode) -> bool:
     return not (is_widget or is_progress or is_curve) and len(text) <= LARGEST_OUTPUT_BYTES
 
 
-def run(notebook: NotebookNode, folder: Path) -> None:
-    """Fill in the outputs that a reader should see."""
+def execute(notebook: NotebookNode, folder: Path) -> None:
+    """Run a notebook in a new kernel, and fill in its outputs."""
     os.environ["PLOTLY_RENDERER"] = "plotly_mimetype"
     client = NotebookClient(
         notebook, timeout=None, record_timing=False, store_widget_state=False, extra_arguments=QUIET
@@ -52,6 +52,11 @@ def run(notebook: NotebookNode, folder: Path) -> None:
         client.execute(cwd=str(folder))
     except CellExecutionError as error:
         raise click.ClickException(str(error)) from None
+
+
+def run(notebook: NotebookNode, folder: Path) -> None:
+    """Fill in the outputs that are worth storing."""
+    execute(notebook, folder)
     for cell in notebook.cells:
         if cell.cell_type == "code":
             cell.outputs = [output for output in cell.outputs if is_worth_storing(output)]
