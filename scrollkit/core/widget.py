@@ -30,10 +30,12 @@ def styles(package: str, *names: str) -> str:
     """The shared style sheet, and the named ones from the package's `static` folder."""
     return _joined("scrollkit.core", ("widget.css",)) + _joined(package, names)
 
-# %% ../../nbs/src/core/widget.ipynb #350467f2
+# %% ../../nbs/src/core/widget.ipynb #1bdb4dc1
 def _pack(value: Any, buffers: list[bytes]) -> Any:
     """The value as JSON, with its arrays and bytes moved to `buffers`."""
     match value:
+        case str() | int() | None:
+            return value
         case dict():
             return {name: _pack(item, buffers) for name, item in value.items()}
         case list() | tuple():
@@ -50,7 +52,7 @@ def _pack(value: Any, buffers: list[bytes]) -> Any:
             return None
     return value
 
-# %% ../../nbs/src/core/widget.ipynb #a5ce00a4
+# %% ../../nbs/src/core/widget.ipynb #8573c714
 class Widget(anywidget.AnyWidget):
     """A widget whose method `on_<action>(**details)` answers the browser's `kernel.ask(action, details)`."""
 
@@ -74,7 +76,7 @@ class Widget(anywidget.AnyWidget):
         try:
             reply = self.answer(request | {"buffers": buffers} if buffers else request)
         except InputError as error:
-            reply = {"error": str(error)}
+            reply = {"error": str(error), "failed": True}
         except BaseException as error:
             reply = {"error": f"{type(error).__name__}: {error}", "failed": True}
             raise

@@ -5,16 +5,13 @@
 # %% auto #0
 __all__ = ['Seat', 'Transcriber']
 
-# %% ../../../nbs/src/words/widgets/transcriber.ipynb #1590de6d
+# %% ../../../nbs/src/words/widgets/transcriber.ipynb #98032b55
 from dataclasses import dataclass
-from importlib.resources import files
-from typing import Any
-
-import anywidget
 
 from ...core.errors import InputError
+from ...core.widget import Json, Widget, script, styles
 from ..data.readings import Entry
-from .views import Json, Views
+from .views import Views
 from ..workflows.transcription import Transcription
 
 # %% ../../../nbs/src/words/widgets/transcriber.ipynb #f417adce
@@ -115,15 +112,12 @@ def _act(work: Transcription, seat: Seat, request: Json) -> str:
             raise InputError("This page has no word to put it on. Draw a box first.")
     return ""
 
-# %% ../../../nbs/src/words/widgets/transcriber.ipynb #73d45bea
-_STATIC = files("scrollkit.words.widgets") / "static"
-
-
-class Transcriber(anywidget.AnyWidget):
+# %% ../../../nbs/src/words/widgets/transcriber.ipynb #969a6648
+class Transcriber(Widget):
     """Transcribe by keyboard, from the word `start` or from where the work was left. F1 lists the keys."""
 
-    _esm = (_STATIC / "transcriber.js").read_text(encoding="utf-8")
-    _css = (_STATIC / "transcriber.css").read_text(encoding="utf-8")
+    _esm = script("scrollkit.words.widgets", "transcriber.js")
+    _css = styles("scrollkit.words.widgets", "transcriber.css")
 
     def __init__(self, work: Transcription, *, start: str | None = None) -> None:
         if not isinstance(work, Transcription):
@@ -134,27 +128,21 @@ class Transcriber(anywidget.AnyWidget):
         self._seats: dict[str, Seat] = {}
         self._views = Views(work)
         super().__init__()
-        self.on_msg(self._receive)
 
     def __repr__(self) -> str:
         return f"Transcriber({self.work.path.name!r})"
 
-    def _receive(self, _widget: object, request: Json, _buffers: Any) -> None:
-        # The browser counts on one reply to each request, even if that meets a fault of ours.
-        reply: Json = {"view": request["view"], "cursor": request.get("word"), "failed": True}
+    def answer(self, request: Json) -> Json:
+        """Carry out one of the browser's requests, and say what it should show."""
         try:
             with self.work.lock:
-                reply = self.answer(request)
-        except BaseException as error:
-            reply["error"] = f"{type(error).__name__}: {error}"
+                return self._answer(request)
+        except BaseException:
             if seat := self._seats.get(request["view"]):
                 seat.is_lost = True
             raise
-        finally:
-            self.send(reply)
 
-    def answer(self, request: Json) -> Json:
-        """Carry out one of the browser's requests, and say what it should show."""
+    def _answer(self, request: Json) -> Json:
         work, reply = self.work, {"view": request["view"]}
         if (seat := self._seats.get(request["view"])) is None:
             seat = self._seats[request["view"]] = Seat(self._start or _resume(work), next(iter(work.ledger.pages)))

@@ -3,9 +3,7 @@
 // Typing never waits for the kernel. Each request names its word where the browser can know it (`cursor`), and
 // otherwise leaves it null, which means "wherever the request before this one ended". A reply moves the cursor only
 // when nothing else is on its way, and nothing but a key ever writes in the text field.
-// Users' text reaches the page through textContent and append alone.
 
-const SVG_TAGS = new Set(["svg", "g", "rect", "image", "text", "line"]);
 const DOUBT = { green: "", pink: "?", red: "??" };
 const MARK_SIGNS = { unclear: "(unclear)", illegible: "(illegible)", struck: "(struck)", abbreviated: "(abbr.)" };
 const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
@@ -13,22 +11,9 @@ const FINISH_FIRST = "First confirm with Enter, or drop the text with Esc.";
 const IDLE_MS = 250;
 const OVERDUE_MS = 1500;
 
-function make(tag, attributes = {}, ...children) {
-  const node = SVG_TAGS.has(tag)
-    ? document.createElementNS("http://www.w3.org/2000/svg", tag)
-    : document.createElement(tag);
-  for (const [name, value] of Object.entries(attributes)) {
-    if (name.startsWith("on")) node.addEventListener(name.slice(2), value);
-    else node.setAttribute(name, value);
-  }
-  node.append(...children);
-  return node;
-}
-
 const rect = ([x0, y0, x1, y1], attributes) =>
   make("rect", { x: x0, y: y0, width: x1 - x0, height: y1 - y0, ...attributes });
 const median = (values) => [...values].sort((a, b) => a - b)[values.length >> 1];
-const clamp = (value, low, high) => Math.max(low, Math.min(high, value));
 const percent = (share) => `${Math.floor(100 * share)}%`;
 
 /** A key's name, such as "Ctrl+Shift+D". On a Greek or Arabic keyboard a letter is known by its place. */
@@ -269,9 +254,8 @@ class Desk {
       if (event.ctrlKey) event.preventDefault(), this.setZoom(event.deltaY < 0 ? 1.1 : 1 / 1.1);
     });
     this.help = make("details", {}, make("summary", {}, "Commands and their keys (F1)"), ...this.buttons());
-    this.root = make(
-      "div",
-      { class: "scrollkit-transcriber tex2jax_ignore mathjax_ignore", "data-lm-suppress-shortcuts": "true" },
+    this.root = makeRoot(
+      "scrollkit-transcriber",
       make("div", { class: "top" }, this.pageList, this.bar, this.tally, this.saved),
       this.strip.svg,
       make("div", { class: "entry" }, this.ghost, this.field),
@@ -347,7 +331,7 @@ class Desk {
     }
     if (this.pending.length) return this.draw();
     clearTimeout(this.overdue);
-    this.cursor = reply.cursor;
+    this.cursor = reply.failed ? request.word : reply.cursor;
     if (reply.draft?.text === this.field.value) this.draft = reply.draft;
     if (reply.cut && this.tool?.isGuess) this.tool = { ...this.tool, x: reply.cut };
     if (request.draft !== this.field.value) this.typed();
