@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Pixels', 'TINTS', 'Picture', 'draw']
 
-# %% ../../../nbs/src/ink/plots/picture.ipynb #89dc4a9d
+# %% ../../../nbs/src/ink/plots/picture.ipynb #e5a115e8
 from dataclasses import dataclass, replace
 
 import cv2
@@ -13,7 +13,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..algorithms.alignment import warp_photo
-from ..algorithms.levelling import level
 from ..algorithms.lighting import shade
 from ..algorithms.strokes import INK, PAPYRUS
 from ..algorithms.windows import Layer, Window
@@ -25,7 +24,7 @@ Pixels = NDArray[np.uint8]
 TINTS = {"ink": (0, 140, 255), "papyrus": (240, 228, 66), "prediction": (255, 94, 0), "hole": (110, 60, 110)}
 _BLOCKY = 2.5  # from this zoom on, a pixel is drawn as the block that it is
 
-# %% ../../../nbs/src/ink/plots/picture.ipynb #aee61761
+# %% ../../../nbs/src/ink/plots/picture.ipynb #ccf2a73c
 def _colour_table(colormap: int) -> Pixels:
     return cv2.applyColorMap(np.arange(256, dtype=np.uint8), colormap).reshape(256, 1, 3)[..., ::-1].copy()
 
@@ -37,8 +36,8 @@ def _as_bytes(fractions: NDArray[np.floating]) -> Pixels:
 def _relief(work: Exploration, window: Window) -> tuple[Pixels, float]:
     """The lit relief with its holes, and the span of heights in µm that its colours cover."""
     look = work.look
-    heights, holes = work.relief.seen(window, look.instrument)
-    levelled = level(heights.values)
+    heights = work.relief.levelled(window, look.instrument)
+    levelled = heights.values
     is_blocky = min(np.divide(heights.pixel_size, window.pixel_size)) >= _BLOCKY
 
     def in_window(fractions: NDArray[np.floating]) -> Pixels:
@@ -51,10 +50,10 @@ def _relief(work: Exploration, window: Window) -> tuple[Pixels, float]:
     if look.colours == "height":
         share = in_window(((levelled - low) / (high - low or 1)).clip(0, 1))
         picture = cv2.addWeighted(cv2.applyColorMap(share, _colour_table(cv2.COLORMAP_VIRIDIS)), 1, picture, 0.4, -51)
-    _tint(picture, holes.nearest(window) > 127, "hole", 1)
+    _tint(picture, work.relief.unmeasured(window), "hole", 1)
     return np.asarray(picture, np.uint8), high - low
 
-# %% ../../../nbs/src/ink/plots/picture.ipynb #9dd97641
+# %% ../../../nbs/src/ink/plots/picture.ipynb #55032492
 def _blend(picture: NDArray[np.generic], over: Pixels, where: Mask, opacity: float) -> None:
     cv2.copyTo(cv2.addWeighted(picture, 1 - opacity, over, opacity, 0), where.view(np.uint8), picture)
 
@@ -64,13 +63,17 @@ def _tint(picture: NDArray[np.generic], where: Mask, name: str, opacity: float) 
     cv2.copyTo(cv2.transform(picture, matrix), where.view(np.uint8), picture)
 
 
-def _area(picture: Pixels, where: Mask, name: str, opacity: float) -> None:
-    """Tint an area, and draw its rim more strongly, so that it shows under a faint tint too."""
+def _stripes(shape: tuple[int, ...]) -> Mask:
+    return np.lib.stride_tricks.sliding_window_view(np.arange(sum(shape) - 1) % 9 < 2, shape[1])
+
+
+def _area(picture: Pixels, where: Mask, name: str, opacity: float, hatched: bool = False) -> None:
+    """Tint or hatch an area, and draw its rim more strongly, so that it shows under a faint tint too."""
     if where.any():
-        _tint(picture, where, name, opacity)
+        _tint(picture, where & _stripes(where.shape) if hatched else where, name, min(1, opacity * (1 + hatched)))
         _tint(picture, where > cv2.erode(where.view(np.uint8), np.ones((3, 3))), name, min(1, 4 * opacity))
 
-# %% ../../../nbs/src/ink/plots/picture.ipynb #d30b3a12
+# %% ../../../nbs/src/ink/plots/picture.ipynb #c3c89838
 @dataclass(frozen=True)
 class Picture:
     """RGB `pixels`, and the span of levelled heights in µm that the colours of heights cover."""
@@ -96,5 +99,6 @@ def draw(work: Exploration, window: Window, prediction: Layer | None) -> Picture
         labels = work.labels.layer.nearest(window)
         if look.papyrus:
             _area(picture, labels == PAPYRUS, "papyrus", look.label * 0.6)
-        _area(picture, labels == INK, "ink", look.label)
+        # Two tints would mix into a third colour, so over a prediction the label is hatched.
+        _area(picture, labels == INK, "ink", look.label, hatched=bool(look.prediction and work.model))
     return Picture(picture, span)

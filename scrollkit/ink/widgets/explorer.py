@@ -45,7 +45,7 @@ class _Training:
         curve = self.curve[["step", "loss"]].to_numpy().tolist()
         return {"curve": curve, "steps": self.steps, "isRunning": is_running}
 
-# %% ../../../nbs/src/ink/widgets/explorer.ipynb #8ea5e6e7
+# %% ../../../nbs/src/ink/widgets/explorer.ipynb #d1b7849f
 class Explorer(Exploration, Widget):
     """Explore and label a heightmap, a sample, or a heightmap's file with the labels beside it.
 
@@ -72,26 +72,26 @@ class Explorer(Exploration, Widget):
         self._asker: str | None = None
         self._training: _Training | None = None
         self._upload = bytearray()
-        Widget.__init__(self)
         Exploration.__init__(self, source, model, photo=photo, folder=folder, name=name, pixel_size=pixel_size)
-        self._box = self.field.box
+        Widget.__init__(self)
+        self.in_sight = self.field.box
 
     def __repr__(self) -> str:
-        return f"Explorer({getattr(self, 'name', '')!r})"
+        return f"Explorer({self.name!r})"
 
     def changed(self) -> None:
         self.tell({"changedBy": self._asker})
 
     def zoom(self, box: ArrayLike | None = None) -> None:
         """Bring the box (x0, y0, x1, y1) in µm into sight, or else the whole map."""
-        self._box = Window.on(self.field.box if box is None else box, 1).box
-        self.tell({"zoom": self._box})
+        self.in_sight = Window.on(self.field.box if box is None else box, 1).box
+        self.tell({"zoom": self.in_sight})
 
     def picture(self, box: ArrayLike | None = None, *, side: int = 1000) -> Image.Image:
         """A box, or else what is in sight, as an image with `side` pixels on its longer side. It is never a preview."""
         is_wanted = self.look.prediction > 0
         prediction = self.predictor.whole(self.look.instrument).result() if self.predictor and is_wanted else None
-        return Image.fromarray(draw(self, Window.on(self._box if box is None else box, side), prediction).pixels)
+        return Image.fromarray(draw(self, Window.on(self.in_sight if box is None else box, side), prediction).pixels)
 
     def answer(self, request: Json) -> Json:
         self._asker = request.get("view")
@@ -102,12 +102,12 @@ class Explorer(Exploration, Widget):
 
     def on_open(self) -> Json:
         training = self._training and self._training.state(is_running=True)
-        return {"state": state(self), "zoom": self._box, "steps": QUICK_STEPS, "training": training}
+        return {"state": state(self), "zoom": self.in_sight, "steps": QUICK_STEPS, "training": training}
 
     def on_frame(self, box: Box, side: int, look: Json) -> Json:
         if look:
             self.show(**look)
-        self._box = box
+        self.in_sight = box
         return map_frame(self, box, side) | {"state": state(self)}
 
     def on_photo_frame(self, box: Box, side: int) -> Json:

@@ -5,11 +5,12 @@
 # %% auto #0
 __all__ = ['QUICK_STEPS', 'Look', 'Exploration']
 
-# %% ../../../nbs/src/ink/workflows/exploring.ipynb #0f3f4ca2
+# %% ../../../nbs/src/ink/workflows/exploring.ipynb #b397bbd3
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, fields, replace
 from functools import partial
+from numbers import Real
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -21,7 +22,7 @@ from numpy.typing import ArrayLike
 from ...core.errors import InputError, check_choice
 from ...core.files import AnyPath
 from ..algorithms.alignment import Alignment, align
-from ..algorithms.instrument import Instrument, Relief
+from ..algorithms.instrument import Instrument, relief_of
 from ..algorithms.lighting import check_lamp, height_profile
 from ..algorithms.paper import block_average
 from ..algorithms.resample import relabelled
@@ -39,7 +40,7 @@ if TYPE_CHECKING:
 
 QUICK_STEPS = 150  # on a few strokes, longer training tends to learn them by heart
 
-# %% ../../../nbs/src/ink/workflows/exploring.ipynb #164e6f1b
+# %% ../../../nbs/src/ink/workflows/exploring.ipynb #b25dd5df
 @dataclass(frozen=True)
 class Look:
     """How a map is shown. `photo`, `label` and `prediction` are opacities, and angles are in degrees."""
@@ -58,6 +59,9 @@ class Look:
 
     def __post_init__(self) -> None:
         check_choice("colours", self.colours, ("light", "height"))
+        for name, value in vars(self).items():
+            if name != "colours" and not isinstance(value, Real | np.bool_):
+                raise InputError(f"{name} must be a number, not {value!r}.")
         check_lamp(self.azimuth, self.elevation)
         for name in ("threshold", "photo", "label", "prediction"):
             if not 0 <= getattr(self, name) <= 1:
@@ -87,7 +91,7 @@ def _opened(path: Path, pixel_size: ArrayLike | None) -> tuple[Heightmap | Sampl
         return read_sample(files, pixel_size), None
     return read_heightmap(path, pixel_size), files.companions.get("photo", files.companions.get("stack"))
 
-# %% ../../../nbs/src/ink/workflows/exploring.ipynb #3f3d9889
+# %% ../../../nbs/src/ink/workflows/exploring.ipynb #d742b870
 class Exploration:
     """A heightmap, a sample or a heightmap's file, to look at, label and train on. See `Explorer`."""
 
@@ -112,11 +116,11 @@ class Exploration:
         elif pixel_size is not None:
             raise InputError("pixel_size is for reading a file. A Heightmap has its own.")
         if isinstance(source, Sample):
-            name, own_photo = name or source.name.rpartition("/")[2], source.photo
+            name, own_photo = name or source.name.removeprefix(f"{source.group}/"), source.photo
         self.heightmap = source.heightmap if isinstance(source, Sample) else source
         self.folder, self.name = Path(folder or "labels"), name or f"map-{fingerprint(self.heightmap.heights)[:6]}"
         self._group = source.group if isinstance(source, Sample) else self.folder.absolute().name
-        self.relief, self.labels, self.look = Relief(self.heightmap), Labels(source, self.folder), Look()
+        self.relief, self.labels, self.look = relief_of(self.heightmap), Labels(source, self.folder), Look()
         self.field, self.worker = self.labels.layer.window, ThreadPoolExecutor(1)
         self.photograph: Photograph | None = None
         self.predictor: Predictor | None = None
@@ -163,6 +167,11 @@ class Exploration:
         self.photograph.set_pairs(np.stack([alignment.photo_points, alignment.map_points], axis=1))
         self.changed()
         return alignment
+
+    @property
+    def alignment(self) -> Alignment | None:
+        """How the photograph was aligned, by `align` or by clicks."""
+        return self.photograph.alignment if self.photograph else None
 
     def paint(self, paint: str, points: ArrayLike, radius: float | None = None, *, keep: bool = False) -> None:
         """Paint "ink", "papyrus" or "unknown" with a brush of `radius` µm, or without one inside the points' outline.

@@ -5,11 +5,12 @@
 # %% auto #0
 __all__ = ['fingerprint', 'Labels']
 
-# %% ../../../nbs/src/ink/workflows/labelling.ipynb #a129727e
+# %% ../../../nbs/src/ink/workflows/labelling.ipynb #d002b009
 import hashlib
 import json
 import zlib
 from base64 import b64decode, b64encode
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -45,11 +46,11 @@ def _replayed(journal: Path, labels: NDArray[np.uint8]) -> NDArray[np.uint8]:
             continue
     return labels
 
-# %% ../../../nbs/src/ink/workflows/labelling.ipynb #a54d8993
+# %% ../../../nbs/src/ink/workflows/labelling.ipynb #19b74cb0
 class Labels:
-    """The `layer` of labels on a map or a sample. Changes are journalled in `folder`, unless that is None."""
+    """The `layer` of labels on a map or a sample. Changes are journalled in `folder`."""
 
-    def __init__(self, source: Heightmap | Sample, folder: Path | None) -> None:
+    def __init__(self, source: Heightmap | Sample, folder: Path) -> None:
         heightmap = source.heightmap if isinstance(source, Sample) else source
         values = np.full(heightmap.shape, UNKNOWN, np.uint8)
         if isinstance(source, Sample):
@@ -59,9 +60,9 @@ class Labels:
         self.undoable: list[Patch] = []
         self.redoable: list[Patch] = []
         self.unsaved, self.notice = False, ""
-        self._map = fingerprint(heightmap.heights)
-        self._journals = [self._journal_in(folder)] if folder else []
-        if self._journals and self._journals[0].exists():
+        self._map, self._folder = fingerprint(heightmap.heights), folder.absolute()
+        self._journals = [self._journal_in(folder)]
+        if self._journals[0].exists():
             self._restore(_replayed(self._journals[0], values))
 
     def _journal_in(self, folder: Path) -> Path:
@@ -76,12 +77,13 @@ class Labels:
         if patch is None:
             return False
         history.append(patch.apply(self.layer.values))
-        self.unsaved, self.notice = True, ""
-        try:
-            for journal in self._journals:
+        self.unsaved = True
+        for journal in self._journals:
+            try:
                 _append(journal, patch)
-        except OSError as error:
-            self.notice = f"Strokes can't be kept in {journal.parent} ({error.strerror}). Save them in another folder."
+                self.notice = ""
+            except OSError as error:
+                self.notice = f"Strokes can't be kept in {journal.parent} ({error.strerror}). Save them elsewhere."
         return True
 
     def paint(self, paint: str, points: ArrayLike, radius: float | None, *, keep: bool = False) -> bool:
@@ -101,6 +103,8 @@ class Labels:
     def saved_in(self, folder: Path) -> None:
         """Note a save. Later changes also go to a journal that starts from the saved labels, for whoever opens those."""
         self.unsaved, self.notice = False, ""
-        journal = self._journal_in(folder)
-        journal.unlink(missing_ok=True)
-        self._journals = list(dict.fromkeys([*self._journals[:1], journal]))
+        fresh = [self._journal_in(place) for place in (self._folder, folder)]
+        for journal in fresh:
+            with suppress(OSError):
+                journal.unlink()
+        self._journals = list(dict.fromkeys([self._journals[0], *fresh]))

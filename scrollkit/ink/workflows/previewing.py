@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 _PREVIEW_CELLS, _PREVIEW_PIXELS = 14_000, 220_000  # each about 50 ms of one core
 _KEPT_PIXELS = 80_000_000
 
-# %% ../../../nbs/src/ink/workflows/previewing.ipynb #ce19064a
+# %% ../../../nbs/src/ink/workflows/previewing.ipynb #b126ab7d
 class Predictor:
     """A model's predictions of one map, as each instrument would measure it. `worker` runs the slow ones."""
 
@@ -43,7 +43,7 @@ class Predictor:
         kept, pixels = {}, self.heightmap.heights.size / instrument.factor**2
         for other, earlier in reversed(self._wholes.items()):
             pixels += self.heightmap.heights.size / other.factor**2
-            if not earlier.cancel() and pixels <= _KEPT_PIXELS:
+            if not earlier.cancel() and (pixels <= _KEPT_PIXELS or other == Instrument()):
                 kept[other] = earlier
         self._wholes = dict(reversed(kept.items())) | {instrument: future}
         return future

@@ -98,14 +98,14 @@ def _already_holds(path: Path | None, role: str, pixels: np.ndarray) -> bool:
     except InputError:
         return False
 
-# %% ../../../nbs/src/ink/workflows/saving.ipynb #d22448c5
+# %% ../../../nbs/src/ink/workflows/saving.ipynb #f9789a09
 def write_sample(sample: Sample, folder: AnyPath) -> Saved:
     """Write `<name>_label.png` and `<name>_known.png` in a folder, with the map and photograph if it lacks them.
 
     Files that this replaces are kept in `.backups`. A folder that has another map of that name is refused.
     """
-    folder, name = Path(folder), sample.name.rpartition("/")[2]
-    if not re.fullmatch(r'(?!\.)[^<>:"\\|?*\x00-\x1f]{1,200}', name) or re.search("(?i)_(label|known|photo)$", name):
+    folder, name = Path(folder), sample.name.removeprefix(f"{sample.group}/")
+    if not re.fullmatch(r'(?!\.)[^<>/:"\\|?*\x00-\x1f]{1,200}', name) or re.search("(?i)_(label|known|photo)$", name):
         raise InputError(f"{name!r} can't name a sample's files. Choose a plain name, such as 'fragment_3'.")
     if not _has_heightmap(folder, name, sample.heightmap):
         _write_heightmap(folder / f"{name}.tif", sample.heightmap)

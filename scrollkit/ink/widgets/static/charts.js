@@ -15,7 +15,7 @@ function makeLamp(onmove) {
     const [radius, angle] = [(90 - elevation) / 2, (azimuth * Math.PI) / 180];
     const [x, y] = [radius * Math.sin(angle), -radius * Math.cos(angle)];
     for (const [node, name, value] of [[bulb, "cx", x], [bulb, "cy", y], [ray, "x2", x], [ray, "y2", y]]) node.setAttribute(name, value);
-    dial.ariaValueText = `from ${Math.round(azimuth)}°, ${Math.round(elevation)}° high`;
+    dial.ariaValueText = `From ${Math.round(azimuth)}°, ${Math.round(elevation)}° high`;
   };
   const move = (azimuth, elevation) =>
     onmove({ azimuth: (Math.round(azimuth) + 360) % 360, elevation: clamp(Math.round(elevation), LOWEST_LAMP, 90) });

@@ -24,7 +24,7 @@ class Labelling {
     const field = (name) => make("input", { type: "text", "aria-label": name, title: name, spellcheck: "false" });
     [this.folder, this.name] = [field("Folder"), field("Name")];
     this.saved = make("small", { class: "saved", role: "status" });
-    const row = (...children) => make("div", { class: "row" }, ...children);
+    const row = (...children) => make("div", { class: "side-by-side" }, ...children);
     this.panel = make(
       "div",
       { class: "tool" },

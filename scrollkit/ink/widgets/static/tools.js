@@ -41,7 +41,7 @@ class Looking {
     this.factor.set(factors.indexOf(look.factor));
     this.bin.set(this.bins.findLastIndex((width) => width <= look.bin_um));
     this.lamp.set(look);
-    this.bearing.textContent = `Lamp ${this.lamp.ariaValueText}`;
+    this.bearing.textContent = this.lamp.ariaValueText;
     this.colours.set(look.colours);
   }
 }
