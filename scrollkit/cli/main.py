@@ -5,12 +5,12 @@
 # %% auto #0
 __all__ = ['main']
 
-# %% ../../nbs/src/cli/main.ipynb #e7a2f040
+# %% ../../nbs/src/cli/main.ipynb #c12a9df2
 from typing import Any
 
 import click
 
-from . import ink, networks, pages, search, start, surfaces, transcribe, winding
+from . import course, ink, networks, pages, search, start, surfaces, transcribe, winding
 from ..core.errors import InputError
 
 # %% ../../nbs/src/cli/main.ipynb #dfe89f06
@@ -28,7 +28,7 @@ class _Commands(click.Group):
 def main() -> None:
     """Read ancient scrolls and manuscripts."""
 
-# %% ../../nbs/src/cli/main.ipynb #7298e12a
+# %% ../../nbs/src/cli/main.ipynb #b6cfdd49
 main.add_command(
     click.Group(
         "winding",
@@ -48,3 +48,4 @@ main.add_command(
 )
 main.add_command(start.demo)
 main.add_command(start.lab)
+main.add_command(course.course)
