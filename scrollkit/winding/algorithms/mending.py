@@ -72,13 +72,14 @@ def solve_whole(
     kept = _shifted(graph, solution, _turns_moved(solved, solution.angle, np.zeros_like(solved.component), is_anchor))
     return replace(solved, angle=kept.angle, layer=kept.layer)
 
-# %% ../../../nbs/src/winding/algorithms/mending.ipynb #691dcd7a
+# %% ../../../nbs/src/winding/algorithms/mending.ipynb #db57ba2d
 def _solve_piece(
     graph: PatchGraph, solution: Solution, corrections: Corrections, patches: Integers, held: Flags
 ) -> tuple[PatchGraph, Solution]:
-    """The graph of the sorted `patches`, and its solution when the `held` ones lie to one another as they do now."""
+    """The graph of some `patches`, and its solution when the `held` ones lie to one another as they do now."""
     piece, angle = without_cuts(graph, corrections.cuts).subgraph(patches), solution.angle[patches]
-    ties = [Tie(*np.searchsorted(patches, tie[:2]).tolist(), tie.degrees) for tie in corrections.all_ties]
+    place = {patch: number for number, patch in enumerate(patches.tolist())}
+    ties = [Tie(place[source], place[target], degrees) for source, target, degrees in corrections.all_ties]
     for component in np.unique(solution.component[patches[held]]):
         first, *others = np.flatnonzero(held & (solution.component[patches] == component)).tolist()
         ties += [Tie(first, other, angle[other] - angle[first]) for other in others]
@@ -96,7 +97,7 @@ def _with_components(graph: PatchGraph, solution: Solution, corrections: Correct
     confidence = np.where(component == 0, solution.confidence, solution.confidence.clip(max=DETACHED))
     return replace(solution, component=component, placed=placed, confidence=confidence)
 
-# %% ../../../nbs/src/winding/algorithms/mending.ipynb #cf42c703
+# %% ../../../nbs/src/winding/algorithms/mending.ipynb #88fe5249
 def solve_nearby(
     graph: PatchGraph, solution: Solution, corrections: Corrections, seeds: Integers, links: sparse.csr_array
 ) -> Solution:
@@ -107,15 +108,20 @@ def solve_nearby(
     inner = np.union1d(np.flatnonzero(free), tied)
     patches = np.union1d(inner, neighbours_of(links, inner))
     piece, solved = _solve_piece(graph, solution, corrections, patches, ~free[patches])
-    stayed = np.isin(patches, list(corrections.anchors)) | ~(free[patches] | np.isin(patches, tied))
+    component, is_rim = solution.component[patches], ~np.isin(patches, inner)
+    stayed = np.isin(patches, list(corrections.anchors)) | (is_rim & (component == 0))
     moved = _turns_moved(solved, solution.angle[patches], solved.component, stayed)
 
     is_seed = np.isin(patches, seeds)
     is_astir = is_seed | (moved != 0)
-    clump = components_by_size(*piece.edges[is_astir[piece.edges].all(axis=1)].T, len(patches))
+    source, target = piece.edges[is_astir[piece.edges].all(axis=1)].T
+    clump = components_by_size(source, target, len(patches))
     follows = np.isin(clump, clump[is_seed | (is_astir & np.isin(patches, tied))])
 
-    steps, confidence = np.zeros(graph.num_nodes, np.int64), solution.confidence.copy()
+    beyond = np.zeros(solution.component.max() + 1, np.int64)  # where a component's rim moved, all of it moves
+    beyond[component[is_rim & follows]] = moved[is_rim & follows]
+    steps, confidence = beyond[solution.component], solution.confidence.copy()
+    follows |= beyond[component] != 0
     steps[patches[follows]], confidence[patches[follows]] = moved[follows], solved.confidence[follows]
     confidence[list(corrections.pins)] = 1
     return _with_components(graph, replace(_shifted(graph, solution, steps), confidence=confidence), corrections)

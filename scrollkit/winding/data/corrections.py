@@ -65,7 +65,7 @@ def _choose_anchors(solution: Solution, pins: int, taken: list[int]) -> Integers
     surest = np.sort(free[np.argpartition(-solution.confidence[free], size - 1)[:size]])
     return surest[np.arange(count) * size // count]
 
-# %% ../../../nbs/src/winding/data/corrections.ipynb #c5c5fad6
+# %% ../../../nbs/src/winding/data/corrections.ipynb #630f703d
 @dataclass(frozen=True, repr=False, eq=False)
 class Corrections(Summarised):
     """Ties between patches, the numbers of cut edges, and pins.
@@ -127,7 +127,7 @@ class Corrections(Summarised):
 
     def merged(self, other: "Corrections", solution: Solution) -> "Corrections":
         """Both sets of corrections. Where both pin a patch, this one's pin stays."""
-        ties, cuts = (tuple(dict.fromkeys(both)) for both in (self.ties + other.ties, self.cuts + other.cuts))
+        ties, cuts = tuple(dict.fromkeys(self.ties + other.ties)), tuple(dict.fromkeys(self.cuts + other.cuts))
         layers = other.pinned_layers(solution) | self.pinned_layers(solution)
         return Corrections(ties, cuts).pin(solution, list(layers), list(layers.values()))
 

@@ -5,26 +5,36 @@
 # %% auto #0
 __all__ = ['paint']
 
-# %% ../../../nbs/src/winding/plots/palettes.ipynb #ef4f3790
+# %% ../../../nbs/src/winding/plots/palettes.ipynb #4aed0559
 from typing import Any
 
 import numpy as np
-from plotly.colors import get_colorscale, sample_colorscale
+from plotly.colors import get_colorscale, label_rgb, sample_colorscale
 
 from ...core.theme import BLUE, GREEN, ORANGE, PINK, RED, SKY, YELLOW
+from ..data.umbilicus import Integers
 from .patches import SCALES
 from ..workflows.colourings import Colouring
 
 _ROTATION = (BLUE, ORANGE, GREEN, PINK, SKY, RED, YELLOW)
 _OFF = {"2+ too far in": "#08306B", "1 in": BLUE, "right": "#B4BBB0", "1 out": RED, "2+ too far out": "#7F1D00"}
-_UNKNOWN, _SHADES = "#DAD7D0", 64
+_UNKNOWN, _SHADES, _MOST_STRIPES = "#DAD7D0", 64, 254
 
-# %% ../../../nbs/src/winding/plots/palettes.ipynb #1b7be5a8
+# %% ../../../nbs/src/winding/plots/palettes.ipynb #cb668c14
 def _span(colouring: Colouring) -> tuple[float, float]:
     known = colouring.values[np.isfinite(colouring.values)]
     if colouring.kind != "other" or not len(known):
         return (-2, 2) if colouring.kind == "signed" else (0, 1)
     return float(known.min()), float(known.max())
+
+
+def _striped(sizes: Integers) -> list[str]:
+    """A colour for each layer, every other one darker. Layers with more patches get more of the scale."""
+    widths = sizes + sizes.mean()
+    stops = 0.05 + 0.9 * (widths.cumsum() - widths / 2) / widths.sum()
+    shades = sample_colorscale(SCALES["layer"], stops.tolist(), colortype="tuple")
+    lights = np.where(np.arange(len(sizes)) % 2, 0.68, 1)
+    return [label_rgb(rgb) for rgb in np.rint(255 * lights[:, None] * shades).astype(int).tolist()]
 
 
 def paint(colouring: Colouring) -> dict[str, Any]:
@@ -33,9 +43,12 @@ def paint(colouring: Colouring) -> dict[str, Any]:
     A legend has a label for each colour, or the `span` of a smooth scale. Colours that are `on_top` hide the others.
     """
     values, legend = colouring.values, dict[str, Any]()
-    if colouring.kind in ("layer", "component"):
+    if colouring.kind in ("layer bands", "component"):
         colours, codes = list(_ROTATION), values % len(_ROTATION)
         legend["labels"] = [*map(str, range(len(colours) - 1)), f"{len(colours) - 1}, then again"]
+    elif colouring.kind == "layer":
+        legend["span"], codes = (values.min(), values.max()), (values - values.min()) % _MOST_STRIPES
+        colours = _striped(np.bincount(codes))
     elif colouring.kind == "turns off":
         colours, codes = list(_OFF.values()), values.clip(-2, 2) + 2
         legend = {"labels": list(_OFF), "on_top": [2, 2, 1, 2, 2, 0]}

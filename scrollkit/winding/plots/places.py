@@ -5,44 +5,45 @@
 # %% auto #0
 __all__ = ['Places']
 
-# %% ../../../nbs/src/winding/plots/places.ipynb #73cddd9a
+# %% ../../../nbs/src/winding/plots/places.ipynb #bc782c5c
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 from scipy.sparse.csgraph import reverse_cuthill_mckee
 
-from ..algorithms.spectral import laplacian_eigenvectors
 from ..data.graph import PatchGraph
 from ..data.solution import Solution
 from ..data.umbilicus import Floats, estimate_umbilicus
 from .patches import ideal_spiral, turns_outward
 
 _IDEAL_HEIGHT = 2000  # voxels
-_MODES = 6
-_MOST_FOR_MODES = 100_000  # patches; beyond them the explorer would be slow to open
+_IN_STRIP = 50  # patches
+_ROUNDS, _SMOOTHINGS = 20, 50  # more gained nothing on simulated scrolls
+_MOST_TO_GUESS = 100_000  # patches; beyond them the explorer would be slow to open
 
-# %% ../../../nbs/src/winding/plots/places.ipynb #7615ea5b
+# %% ../../../nbs/src/winding/plots/places.ipynb #cc35c7f5
 def _order_of_neighbours(links: sparse.csr_array) -> Floats:
     """A place from 0 to 1 for each patch. Each component has a stretch of its own."""
     return (np.argsort(reverse_cuthill_mckee(links, symmetric_mode=True)) + 0.5) / links.shape[0]
 
+# %% ../../../nbs/src/winding/plots/places.ipynb #9bbdf265
+def _likely_height(links: sparse.csr_array, solution: Solution) -> Floats:
+    """From 0 to 1, for each patch."""
+    strip = solution.angle.argsort().argsort() // _IN_STRIP
+    height, degree = np.random.default_rng(0).random(len(strip)), np.diff(links.indptr)
+    for _ in range(_ROUNDS):
+        for _ in range(_SMOOTHINGS):
+            height = (height + links @ height) / (degree + 1)
+        height = (np.lexsort([height, strip]).argsort() % _IN_STRIP + 0.5) / np.bincount(strip)[strip]
+    return height
 
-def _likely_height(graph: PatchGraph, solution: Solution) -> Floats:
-    """From 0 to 1: the main trend of the low eigenvectors, once that of the turn and the angle is taken out."""
-    modes, turns, radians = laplacian_eigenvectors(graph, _MODES), turns_outward(solution), np.radians(solution.angle)
-    outward = np.vander(turns / (np.ptp(turns) + 1), 5)
-    around = [np.ones_like(radians), *(wave(k * radians) for k in (1, 2, 3) for wave in (np.sin, np.cos))]
-    known = np.hstack([outward * wave[:, None] for wave in around])
-    rest = (modes - known @ np.linalg.lstsq(known, modes)[0]) / np.arange(1, _MODES + 1)
-    return np.linalg.svd(rest, full_matrices=False)[0][:, 0].argsort().argsort() / graph.num_nodes
-
-# %% ../../../nbs/src/winding/plots/places.ipynb #68c7a896
+# %% ../../../nbs/src/winding/plots/places.ipynb #0dd4d8f7
 class Places:
     """Where to draw a graph's patches. `notes` say what is made up. `links` is the graph's adjacency matrix."""
 
     def __init__(self, graph: PatchGraph, solution: Solution, links: sparse.csr_array) -> None:
         self.graph, self.notes = graph, ["Simulated data."] * graph.simulated
-        self.bearing: Floats | None = None  # as a share of a turn, where the graph has no angles
+        self.bearing: NDArray[np.floating] | None = None  # as a share of a turn, where the graph has no angles
         if not graph.angle.any():
             if graph.centroid is None:
                 self.bearing = _order_of_neighbours(links)
@@ -54,8 +55,8 @@ class Places:
             self.notes.append("No centroids: the spiral is idealised.")
         if graph.height is not None:
             self.height = graph.height
-        elif self.bearing is None and graph.num_nodes <= _MOST_FOR_MODES:
-            self.height = _IDEAL_HEIGHT * _likely_height(graph, solution)
+        elif self.bearing is None and graph.num_nodes <= _MOST_TO_GUESS:
+            self.height = _IDEAL_HEIGHT * _likely_height(links, solution)
             self.notes.append("No heights: they are guessed from the edges.")
         else:
             self.height = _IDEAL_HEIGHT * _order_of_neighbours(links)

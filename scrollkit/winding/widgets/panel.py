@@ -15,11 +15,12 @@ from ..workflows.review import Review
 
 _MOST_ROWS, _MOST_MARKS = 200, 3000
 
-# %% ../../../nbs/src/winding/widgets/panel.ipynb #f5a55c6c
+# %% ../../../nbs/src/winding/widgets/panel.ipynb #9de2b445
 def _one_patch(review: Review, patch: int, pins: dict[int, int]) -> Json:
     graph, solution = review.graph, review.solution
     edges = patch_edges(graph, solution, patch)
     edges["cut"] = edges.index.isin(review.corrections.cuts)
+    edges["across"] = abs(graph.offset[edges.index]) > 180
     rows = edges.head(_MOST_ROWS).reset_index().to_dict("records")
     fields = ("layer", "confidence", "noise", "component", "placed")
     return {name: getattr(solution, name)[patch] for name in fields} | {
@@ -39,10 +40,10 @@ def _several_patches(review: Review) -> Json:
     surplus = graph.with_edges(leaving).residuals(solution.angle)
     outward = solution.direction * np.where(inside[leaving, 1], surplus, -surplus)
     return {
-        "layers": [solution.layer[selection].min(), solution.layer[selection].max()],
-        "confidence": solution.confidence[selection].mean(),
-        "noise": solution.noise[selection].mean(),
-        "votes": [np.count_nonzero(np.sign(outward) == way) for way in (-1, 0, 1)],
+        "layers": [int(solution.layer[selection].min()), int(solution.layer[selection].max())],
+        "confidence": float(solution.confidence[selection].mean()),
+        "noise": float(solution.noise[selection].mean()),
+        "votes": [int((np.sign(outward) == way).sum()) for way in (-1, 0, 1)],
     }
 
 

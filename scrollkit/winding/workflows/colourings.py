@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Colouring', 'Colourings']
 
-# %% ../../../nbs/src/winding/workflows/colourings.ipynb #72c208ed
+# %% ../../../nbs/src/winding/workflows/colourings.ipynb #43e7763b
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -26,14 +26,15 @@ if TYPE_CHECKING:
 _EIGENVECTORS = ("eigenvector 1", "eigenvector 2", "eigenvector 3")
 _CAPTIONS = {
     "layer": "turns outward",
+    "layer bands": "in seven colours, so that a slip of one turn stands out",
     "confidence": "the chance of lying on the right turn",
     "noise": "the chance of being a false patch",
     "component": "connected pieces, from the largest",
 }
 
-# %% ../../../nbs/src/winding/workflows/colourings.ipynb #f56247cb
+# %% ../../../nbs/src/winding/workflows/colourings.ipynb #91de5c35
 class Colouring(NamedTuple):
-    """A value for each patch. `kind` is a field of the solution, or "signed", "turns off" or "other"."""
+    """A value for each patch. `kind` says how to paint it: as one of `_CAPTIONS`, or "signed", "turns off" or "other"."""
 
     values: Floats
     kind: str
@@ -46,7 +47,7 @@ def _disagreement(graph: PatchGraph, solution: Solution) -> Floats:
     broken, degree = (np.bincount(edges.ravel(), minlength=graph.num_nodes) for edges in ends)
     return broken / degree.clip(min=1)
 
-# %% ../../../nbs/src/winding/workflows/colourings.ipynb #4e6f0dce
+# %% ../../../nbs/src/winding/workflows/colourings.ipynb #cbdcde05
 @dataclass(eq=False)
 class Colourings:
     """The colourings of one graph. `first` is the solution that a model starts from, and `own` are the user's arrays."""
@@ -101,7 +102,7 @@ class Colourings:
         if name in self.own:
             return Colouring(np.asarray(self.own[name], np.float64), "other", "")
         if name in _CAPTIONS:
-            return Colouring(getattr(solution, name), name, _CAPTIONS[name])
+            return Colouring(getattr(solution, name.removesuffix(" bands")), name, _CAPTIONS[name])
         if name in _EIGENVECTORS:
             return Colouring(self._eigenvectors[:, _EIGENVECTORS.index(name)], "signed", "scaled to a mean square of 1")
         if name == "error" and self._labels:

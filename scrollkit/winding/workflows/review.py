@@ -5,9 +5,9 @@
 # %% auto #0
 __all__ = ['counted', 'Review']
 
-# %% ../../../nbs/src/winding/workflows/review.ipynb #014a4809
+# %% ../../../nbs/src/winding/workflows/review.ipynb #75f62768
 import shutil
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -33,14 +33,14 @@ if TYPE_CHECKING:
 
 _MOST_STEPS = 50  # a solution of a million patches takes 40 MB
 
-# %% ../../../nbs/src/winding/workflows/review.ipynb #61064923
+# %% ../../../nbs/src/winding/workflows/review.ipynb #6c25402d
 @dataclass(frozen=True, eq=False)
 class _Step:
     """One moment of a review. `obeyed` are the corrections that the solution was solved with."""
 
     solution: Solution
-    corrections: Corrections = field(default_factory=Corrections)
-    obeyed: Corrections = field(default_factory=Corrections)
+    corrections: Corrections
+    obeyed: Corrections
 
 
 def counted(number: int, one: str = "patch", many: str = "patches") -> str:
@@ -60,7 +60,7 @@ def _includes(whole: Corrections, part: Corrections, solution: Solution) -> bool
     has_pins = part.pinned_layers(solution).items() <= whole.pinned_layers(solution).items()
     return has_pins and set(part.cuts) <= set(whole.cuts) and set(part.ties) <= set(whole.ties)
 
-# %% ../../../nbs/src/winding/workflows/review.ipynb #2ec630e8
+# %% ../../../nbs/src/winding/workflows/review.ipynb #bebfbab9
 class Review:
     """A solution under correction. Patches and edges go by their numbers, and `message` says what last happened."""
 
@@ -69,10 +69,11 @@ class Review:
             raise InputError("Give a graph from read_graph or simulate, and then its solution from solve.")
         self.graph, self.model, self.links = graph, model, adjacency_matrix(graph.edges, graph.num_nodes)
         self._edge_model = model if model and model.config.task == "edge" else None
-        self._steps, self._now = [_Step(solution or solve(graph, self._edge_model))], 0
+        self._saved = Corrections()
+        self._steps, self._now = [_Step(solution or solve(graph, self._edge_model), self._saved, self._saved)], 0
         self.solution.check_against(graph)
         self.selection: Integers = np.zeros(0, np.int64)
-        self.path, self.message, self._saved = Path("corrections.json"), "", self.corrections
+        self.path, self.message = Path("corrections.json"), ""
         self._seen, self._doubt = np.zeros(graph.num_nodes, bool), dict[Solution, Floats]()
         self._known_files: dict[Path, bytes] = {}
 
@@ -194,7 +195,7 @@ class Review:
         loaded = source if isinstance(source, Corrections) else read_corrections(source, self.graph)
         merged = self.corrections.merged(loaded, self.solution)
         if not isinstance(source, Corrections) and loaded.rejected is None:  # point collections are never written over
-            self.path = Path(source)
+            self.path, self._saved = Path(source), merged if _includes(loaded, merged, self.solution) else self._saved
             self._known_files[self.path.resolve()] = self.path.read_bytes()
         self._correct(merged, "Loaded " + ", ".join(f"{name}: {fact}" for name, fact in loaded.summary().items()) + ".")
 

@@ -5,10 +5,11 @@
 # %% auto #0
 __all__ = ['ShapePlayground']
 
-# %% ../../../nbs/src/words/widgets/playground.ipynb #5eafcafc
+# %% ../../../nbs/src/words/widgets/playground.ipynb #2bfc1f66
 from dataclasses import asdict, replace
 from typing import Any
 
+import cv2
 import numpy as np
 from numpy.typing import NDArray
 
@@ -20,7 +21,14 @@ from ..algorithms.shapes import DEFAULT_SETTINGS, Floats, ShapeSettings
 from ..plots.pictures import picture_uri
 from ..plots.sketches import bin_lines, chosen_point, grid_lines, outline_of, pale
 
-# %% ../../../nbs/src/words/widgets/playground.ipynb #1b3182c8
+# %% ../../../nbs/src/words/widgets/playground.ipynb #1349b770
+def _picture(crop: Grey) -> Json:
+    """A small crop is enlarged first, or JPEG's blocks would show."""
+    ink = pale(crop)
+    factor = max(1, 600 // max(ink.shape))
+    return {"uri": picture_uri(np.asarray(cv2.resize(ink, None, fx=factor, fy=factor))), "size": ink.shape[::-1]}
+
+
 def _joined(paths: list[Floats]) -> Floats:
     """Many paths as one array, with a row of NaN after each."""
     return np.vstack([np.zeros((0, 2)), *(np.vstack([path, (np.nan, np.nan)]) for path in paths)], dtype=np.float32)
@@ -50,7 +58,7 @@ def _inspection(match: ShapeMatch, point: int) -> Json:
         "bins": _joined(bin_lines(match.source, point, match.settings)),
     }
 
-# %% ../../../nbs/src/words/widgets/playground.ipynb #c6ccfdb8
+# %% ../../../nbs/src/words/widgets/playground.ipynb #455ec237
 class ShapePlayground(Widget):
     """Two pictures of words, with sliders for how they are matched. Every control is also a method.
 
@@ -66,7 +74,7 @@ class ShapePlayground(Widget):
     ) -> None:
         super().__init__()
         self._images, self._note, self._first = (image_a, image_b), note, settings
-        self._pictures = [{"uri": picture_uri(ink), "size": ink.shape[::-1]} for ink in map(pale, self._images)]
+        self._pictures = [_picture(image) for image in self._images]
         self._history: list[tuple[ShapeSettings, bool]] = []
         self._spot: Floats | None = None  # where the inspected point lies, so that it stays there as points change
         self._show(settings, is_swapped=False)
@@ -103,8 +111,9 @@ class ShapePlayground(Widget):
     @property
     def point(self) -> int:
         """The number of the inspected point."""
-        if self._spot is None:
-            return chosen_point(self.match.source, None)
+        if self._spot is None:  # the matched point that is nearest to the middle
+            matched = self.match.pairs[0]
+            return int(min(matched, key=lambda point: np.hypot(*self.match.source.points[point]), default=0))
         return int(np.linalg.norm(self.match.source.points - self._spot, axis=1).argmin())
 
     def _step(self, settings: ShapeSettings, is_swapped: bool) -> None:

@@ -104,7 +104,7 @@ class Explorer {
     if (news.zoom) {
       const margin = (4 * extent(this.cloud.spans[0])) / (2 * extent(this.cloud.spans[3]) + 16); // about four sheets
       section.zoomTo(news.zoom, [margin, margin]);
-      sheet.zoomTo(news.zoom, [1, 0]);
+      sheet.zoomTo(news.zoom, [0.3, 0]);
     }
     this.marks = news.marks;
     this.views.forEach((view) => view.port.redraw());
@@ -112,10 +112,11 @@ class Explorer {
   }
 
   describe(news) {
+    const focused = this.root.contains(document.activeElement) && document.activeElement;
     for (const [name, button] of Object.entries(this.buttons)) button.disabled = !news[name];
-    const hadFocus = this.panel.contains(document.activeElement);
     this.panel.replaceChildren(...selectionPanel(news.facts, this.act));
-    if (hadFocus) this.root.focus({ preventScroll: true }); // or the next key would go to the notebook
+    // Or the next key would go to the notebook.
+    if (focused && (focused.disabled || !focused.isConnected)) this.root.focus({ preventScroll: true });
     this.message.textContent = news.message;
     const counts = [plural(news.pins, "pin"), plural(news.cuts, "cut"), ...(news.ties ? [plural(news.ties, "tie")] : [])];
     this.tally.textContent = counts.join(", ") + (news.unsaved ? ", not saved yet" : "");

@@ -3,14 +3,14 @@
 const plural = (count, one, many = `${one}s`) => `${count.toLocaleString("en")} ${count === 1 ? one : many}`;
 
 function factList(facts) {
-  return make("dl", {}, ...Object.entries(facts).map(([name, value]) => make("div", {}, make("dt", {}, name), make("dd", {}, value))));
+  return make("div", { class: "facts" }, ...Object.entries(facts).map(([name, value]) => make("div", {}, make("small", {}, name), make("div", {}, value))));
 }
 
 function welcome() {
   const steps = [
     ["Look.", " Drag to turn or pan, and scroll to zoom. “Most doubtful” jumps to where the solver is least sure."],
     ["Select.", " Click a patch to see its edges. Shift-drag around several, in the cross-section or on the sheet."],
-    ["Correct.", " Pin patches to the layer that they belong on, or cut a wrong edge."],
+    ["Correct.", " Pin patches to the layer that they belong on, or cut a wrong edge. Squares mark the pins."],
     ["Solve again,", " and save the corrections."],
   ];
   return [make("h4", {}, "How to"), ...steps.map(([verb, rest]) => make("p", {}, make("b", {}, verb), rest))];
@@ -21,14 +21,14 @@ function edgeTable(edges, act) {
     const state = edge.cut ? "cut" : edge.believed ? "agreeing" : "disagreeing";
     const cells = [
       makeButton(edge.name, () => act("select", { patches: edge.neighbour }), { class: "link", title: `Select ${edge.name}` }),
-      edge.same_block ? "block" : "overlap",
+      edge.across ? "across" : "along",
       figures(edge.certainty),
       `${edge.believed ? "✓" : "✗"} ${edge.claimed_layer}`,
       makeButton(edge.cut ? "Restore" : "Cut", () => act(edge.cut ? "restore" : "cut", { edge: edge.edge }), { title: `Edge ${edge.edge}` }),
     ];
     return make("div", { class: state, role: "row" }, ...cells.map((cell) => make("span", { role: "cell" }, cell)));
   });
-  const heads = ["neighbour", "kind", "certainty", "says layer"].map((name) => make("small", { role: "columnheader" }, name));
+  const heads = ["to", "runs", "certainty", "says layer"].map((name) => make("small", { role: "columnheader" }, name));
   return make("div", { class: "edges", role: "table" }, make("div", { role: "row" }, ...heads), ...rows);
 }
 

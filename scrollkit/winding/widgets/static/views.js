@@ -68,7 +68,8 @@ class CloudView {
     lines([...marks.agreeing, ...marks.disagreeing], "#fff", 4.5);
     for (const state of ["agreeing", "disagreeing"]) lines(marks[state], MARKS[state], 2.2);
     const isAlone = marks.selected.length === 4, radius = this.raster.radius / SUBPIXELS + (isAlone ? 4 : 1.2);
-    outlines(marks.pinned, (x, y) => context.rect(x - 1.5, y - 1.5, 3, 3), 2.5);
+    const side = 2 * (this.raster.radius / SUBPIXELS + 1.5);
+    outlines(marks.pinned, (x, y) => context.rect(x - side / 2, y - side / 2, side, side), 1.2);
     outlines(marks.selected, (x, y) => (context.moveTo(x + radius, y), context.arc(x, y, radius, 0, 7)), isAlone ? 2 : 1);
     if (this.lasso) {
       context.beginPath();
@@ -111,7 +112,7 @@ const middle = ([low, high]) => (low + high) / 2;
 /** The scroll on a turntable. From straight above it looks as the cross-section does, so nothing is mirrored. */
 class ScrollView extends CloudView {
   turn = 0.5;
-  tilt = 0.6;
+  tilt = 0.85;
 
   constructor(scene) {
     super(scene, "scroll", "Scroll");
@@ -130,7 +131,7 @@ class ScrollView extends CloudView {
     const [cos, sin, level, steep] = [this.turn, this.tilt].flatMap((angle) => [Math.cos(angle), Math.sin(angle)]);
     const centred = (weights) => [...weights, 0, -weights.reduce((sum, weight, axis) => sum + weight * middle(this.scene.cloud.spans[axis]), 0)];
     const away = centred([-sin * level, -cos * level, steep].map((weight) => weight / this.reach));
-    return { across: centred([cos, -sin, 0]), down: centred([sin * steep, cos * steep, level]), away, isSolid: true, fill: 1.3 };
+    return { across: centred([cos, -sin, 0]), down: centred([sin * steep, cos * steep, level]), away, isSolid: true, fill: 1.6 };
   }
 
   /** The plane of the cross-section. */
@@ -167,7 +168,7 @@ class SectionView extends CloudView {
 
   lens() {
     const [height, thickness] = this.scene.slice;
-    return { across: [1, 0, 0, 0, 0], down: [0, 1, 0, 0, 0], slice: [height - thickness / 2, height + thickness / 2], fill: 0.22 };
+    return { across: [1, 0, 0, 0, 0], down: [0, 1, 0, 0, 0], slice: [height - thickness / 2, height + thickness / 2], fill: 0.3 };
   }
 }
 

@@ -1,9 +1,9 @@
 // The shape playground: its sliders, and the cards that the pictures go in.
 
 const DISTANCES = {
-  Matching: "How unlike the points' surroundings still are",
+  Matching: "How unlike the shape contexts stay",
   Bending: "The energy that the warp takes",
-  Appearance: "How unlike the pictures are after the warp",
+  Appearance: "How unlike the pictures stay",
 };
 // A slider's `from` and `to` turn a setting into its position, and back.
 const SLIDERS = {
@@ -16,6 +16,7 @@ const SLIDERS = {
   },
   kept: { name: "Share of matches kept", min: 0.05, max: 1, step: 0.05, hint: "Only the cheapest matches steer the warp" },
 };
+const WAYS = "The large figures are those of shape_distances. To be symmetric, it bends the same one of the two words in whichever order it gets them.";
 const PLAY_MS = 1200;
 
 function render({ model, el }) {
@@ -70,7 +71,7 @@ function render({ model, el }) {
   const [tiles, note, undo] = [make("div", { class: "tiles" }), make("small"), makeButton("Undo", () => act("undo"))];
   const swap = makeButton("Swap", () => act("swap"), { title: "Bend the other word" });
   const buttons = make("div", { class: "toolbar" }, swap, undo, makeButton("Reset", () => act("reset")));
-  const controls = make("div", { class: "panel controls" }, make("h4", {}, "Settings"), ...sliders, buttons, note);
+  const controls = make("div", { class: "panel controls" }, make("h4", {}, "Settings"), ...sliders, buttons, make("small", {}, WAYS), note);
   root.append(make("div", { class: "body" }, controls, tiles, ...Object.values(cards)), kernel.notice);
   el.append(root);
 
@@ -87,14 +88,14 @@ function render({ model, el }) {
     [note.textContent, undo.disabled] = [news.note, !news.undo];
     tiles.replaceChildren(...Object.entries(DISTANCES).map(([name, meaning], place) => {
       const ways = `${first} onto ${second} ${there[place].toFixed(3)} · ${second} onto ${first} ${back[place].toFixed(3)}`;
-      const value = make("output", { "aria-label": name, title: "What shape_distances gives: always the same one of the two ways" }, symmetric[place].toFixed(3));
+      const value = make("output", { "aria-label": name }, symmetric[place].toFixed(3));
       return make("div", { class: "panel" }, make("h4", {}, name), value, make("span", {}, meaning), make("small", {}, ways));
     }));
     const matches = matchesView(news, (point) => act("inspect", { point }));
-    cards.matches.fill(`${news.pairs.shape[1]} matches from ${first} down to ${second}`, [matches], "Click a point to see its bins. Hollow points have no match that was kept.");
+    cards.matches.fill(`${news.pairs.shape[1]} matches from ${first} down to ${second}`, [matches], "Click a point to see its bins. Hollow ones are unmatched.");
     const verdict = inspection.is_kept ? "They are matched" : "This point has no kept match. Its likest is shown";
     cards.histograms.fill("Two shape contexts", histogramViews(news), `${verdict}, at a χ² cost of ${inspection.cost.toFixed(2)}. Darker bins hold more points.`);
-    cards.overlays.fill("What appearance compares", overlayViews(news), `Blue is ${first} alone, orange is ${second} alone, and grey is both.`);
+    cards.overlays.fill("What appearance compares", overlayViews(news), `Blue is ${first} alone, orange is ${second} alone, and black is both.`);
     showWarp();
   }
 

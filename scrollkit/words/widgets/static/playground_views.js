@@ -53,9 +53,11 @@ function matchesView({ pictures, points, pairs, inspection }, inspect) {
 
 /** The first word's outline and a grid, a `share` of the way onto the second word. */
 function warpView({ pictures, grid, outline }, share) {
-  const [width, height] = pictures[1].size;
+  const sides = [0, 1].map((axis) => grid[0].filter((value, at) => at % 2 === axis && !Number.isNaN(value)));
+  const [left, top] = sides.map((side) => Math.min(...side));
+  const [width, height] = sides.map((side) => Math.max(...side) - Math.min(...side));
   const bent = ([before, after]) => pathOf(before.map((value, at) => value + share * (after[at] - value)));
-  return make("svg", { viewBox: `${-0.1 * width} ${-0.15 * height} ${1.2 * width} ${1.3 * height}`, role: "img", "aria-label": "Warp" },
+  return make("svg", { viewBox: `${left - 0.05 * width} ${top - 0.1 * height} ${1.1 * width} ${1.2 * height}`, role: "img", "aria-label": "Warp" },
     pictureOf(pictures[1]), make("path", { class: "grid", d: bent(grid) }), make("path", { class: "outline", d: bent(outline) }));
 }
 
