@@ -101,7 +101,8 @@ def safetensors(count: int) -> Writer:
 
 
 GRAPH = {f"{name}.npy": npy((10**7,)) for name in ("edges", "offset", "certainty", "same_block", "angle")}
-SURF = b"DIGITAL SURF".ljust(108, b"\0") + struct.pack("<iii", 30_000, 30_000, 9 * 10**8) + bytes(600)
+SURF = b"DIGITAL SURF".ljust(98, b"\0") + struct.pack("<H8x3i3f", 32, 30_000, 30_000, 9 * 10**8, 1, 1, 1)
+SURF += b"mm".ljust(16) * 9 + struct.pack("<3f", 1, 1, 1) + bytes(600)
 PICKLE = pickle.PROTO + b"\x04"
 DEEP = 100_000
 
@@ -132,7 +133,7 @@ BAD_FILES: dict[str, tuple[str, Writer, str]] = {
     "false_index.plux": ("heightmap", plux(10_000), "calls for"),
     "false_member.plux": ("heightmap", plux(10_000, 4 * 10**8), "claims"),
     "deep.x3p": ("heightmap", zipped({"main.xml": b"<a>" * DEEP + b"</a>" * DEEP}), "depth"),
-    "false_size.sur": ("heightmap", holding(SURF), "instrument"),
+    "large.sur": ("heightmap", holding(SURF), "limit"),
     "large.txt": ("heightmap", long_matrix, "limit"),
     "large_page.png": ("manuscript", png(60_000, 60_000), "limit"),
     "false_page.jpg": ("manuscript", jpeg(13_000), "claims"),
@@ -143,6 +144,7 @@ BAD_FILES: dict[str, tuple[str, Writer, str]] = {
     "large.xml": ("manuscript", holding(b"<alto>", 2 * 10**8), "limit"),
     "deep.xml": ("manuscript", holding(b"<alto>" * DEEP + b"</alto>" * DEEP), "depth"),
     "deep.hocr": ("manuscript", holding(b"<div>" * DEEP + b"</div>" * DEEP), "nesting"),
+    "large_for_model.png": ("map for a model", png(60_000, 60_000), "limit"),
     "false_size.safetensors": ("model", safetensors(10**10), "damaged"),
     "false_header.safetensors": ("model", holding(struct.pack("<Q", 10**10), 100), "damaged"),
 }

@@ -19,6 +19,7 @@ COMMANDS = {
     "surface": "winding solve {} --umbilicus axis.txt -o out",
     "umbilicus": "winding solve edges.csv --umbilicus {} -o out.csv",
     "heightmap": "ink info {}",
+    "map for a model": "ink predict empty.safetensors {} -o out.png",
     "manuscript": "words segment {}",
     "model": "ink predict {} edges.csv -o out.png",
 }
@@ -42,6 +43,7 @@ def main(wanted: list[str]) -> None:
         folder = Path(scratch)
         (folder / "edges.csv").write_text("source,target,turns\na,b,1\n")
         (folder / "axis.txt").write_text("x,y,z\n1,2,3\n")
+        (folder / "empty.safetensors").write_bytes(b"\2\0\0\0\0\0\0\0{}")
         for name, (kind, _, _) in BAD_FILES.items():
             if any(part in name for part in wanted or [""]):
                 path = elsewhere.submit(write_bad_file, folder, name).result()

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['info', 'train', 'predict', 'study', 'export']
 
-# %% ../../nbs/src/cli/ink.ipynb #72a070d0
+# %% ../../nbs/src/cli/ink.ipynb #eac745c3
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -13,7 +13,7 @@ from typing import Any
 import click
 
 import scrollkit
-from .options import device_option, resumable, scheduler_option
+from .options import StoredPath, device_option, resumable, scheduler_option
 from ..core.errors import InputError
 from ..core.files import protect_inputs
 
@@ -110,9 +110,9 @@ def train(
         probability = model.predict(sample.heightmap, device=options["device"])
         click.echo(_scores_line(f"Held out {sample.name}", scrollkit.ink.score(probability, sample)))
 
-# %% ../../nbs/src/cli/ink.ipynb #390a7316
+# %% ../../nbs/src/cli/ink.ipynb #bd915cd6
 @click.command()
-@click.argument("model", type=_PATH)
+@click.argument("model", type=StoredPath())
 @click.argument("path", type=_PATH)
 @click.option(
     "-o", "--output", type=_PATH, required=True, help="A .png mask or .npy of probabilities; for a folder, a folder."
@@ -122,8 +122,7 @@ def train(
 @device_option
 def predict(model: Path, path: Path, output: Path, **options: Any) -> None:
     """Find the ink in a heightmap, or in each one of a folder. Maps with a label are also scored."""
-    detector = scrollkit.ink.load_model(model)
-    for written in scrollkit.ink.predict_files(detector, path, output, **options).to_dict("records"):
+    for written in scrollkit.ink.predict_files(model, path, output, **options).to_dict("records"):
         click.echo(f"Wrote {written['output']}: {written['ink']:.1%} ink.")
         if written["dice"] >= 0:
             seen = " (a map of this name was trained on)" * written["trained_on"]

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['train', 'predict', 'ablate']
 
-# %% ../../nbs/src/cli/networks.ipynb #7c34fb15
+# %% ../../nbs/src/cli/networks.ipynb #249324ac
 import json
 from collections.abc import Callable, Sequence
 from itertools import zip_longest
@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 import scrollkit
-from .options import device_option, resumable, scheduler_option
+from .options import StoredPath, device_option, resumable, scheduler_option
 from ..core.errors import InputError
 from ..core.files import protect_inputs
 
@@ -109,9 +109,9 @@ def train(graphs: tuple[Path, ...], output: Path, report: Path | None, **options
     scored = [graph for graph in (*training, unseen) if graph and graph.labels]
     _show(winding.write_model_report(report, model, scored) if report else winding.evaluate(model, scored))
 
-# %% ../../nbs/src/cli/networks.ipynb #e684c2cb
+# %% ../../nbs/src/cli/networks.ipynb #4663ebde
 @click.command()
-@click.argument("model", type=_PATH)
+@click.argument("model", type=StoredPath())
 @click.argument("graph", type=_PATH)
 @click.option("-o", "--output", type=_PATH, required=True, help="A CSV file.")
 @click.option("--umbilicus", type=_PATH, help="The graph's umbilicus.")
@@ -125,8 +125,9 @@ def predict(model: Path, graph: Path, output: Path, umbilicus: Path | None, forc
     if output.suffix.lower() != ".csv":
         raise InputError(f"predict writes a table, so {output} must end in .csv. For other formats use solve --model.")
     _protect(output, model, graph, umbilicus)
+    patches = scrollkit.winding.read_graph(graph, umbilicus=umbilicus)
     trained = scrollkit.winding.load_model(model, device=device)
-    table = trained.predict_table(scrollkit.winding.read_graph(graph, umbilicus=umbilicus), force=force)
+    table = trained.predict_table(patches, force=force)
     write_table(output, table, float_format="%.8g")
     click.echo(f"Wrote {len(table):,} rows to {output}")
 

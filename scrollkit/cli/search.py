@@ -5,14 +5,14 @@
 # %% auto #0
 __all__ = ['index', 'search']
 
-# %% ../../nbs/src/cli/search.ipynb #23336211
+# %% ../../nbs/src/cli/search.ipynb #ba6e79c9
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
 import scrollkit
-from .options import device_option, resumable, scheduler_option
+from .options import StoredPath, device_option, resumable, scheduler_option
 from ..core.errors import InputError
 from ..core.files import protect_inputs
 
@@ -77,13 +77,13 @@ def _open_index(path: Path, manuscript: "Manuscript", device: str) -> "Index":
         raise InputError(f"{path} has none of this manuscript's words. Make its index with `scrollkit words index`.")
     return saved.remove(lost).add(manuscript)
 
-# %% ../../nbs/src/cli/search.ipynb #31114135
+# %% ../../nbs/src/cli/search.ipynb #82da26c3
 @click.command()
 @click.argument("path", type=_INPUT)
 @click.argument("word", required=False)
 @click.option("-k", type=click.IntRange(1), default=20, help="How many words to show.")
 @click.option("-o", "--output", type=_OUTPUT, help="Write the words as pictures (.html) or as a table (.csv).")
-@click.option("--index", "saved", type=_INPUT, help="A file from `scrollkit words index`.")
+@click.option("--index", "saved", type=StoredPath(), help="A file from `scrollkit words index`.")
 @click.option("--engine", type=_ENGINES, help="How words are described, without --index.  [default: quick]")
 @click.option("--score", is_flag=True, help="Measure the search's mAP against the manuscript's text.")
 @device_option

@@ -5,14 +5,14 @@
 # %% auto #0
 __all__ = ['solve', 'convert']
 
-# %% ../../nbs/src/cli/winding.ipynb #13bc129d
+# %% ../../nbs/src/cli/winding.ipynb #c1584a0e
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
 import scrollkit
-from .options import device_option, scheduler_option
+from .options import StoredPath, device_option, scheduler_option
 from ..core.files import protect_inputs
 
 if TYPE_CHECKING:
@@ -47,13 +47,13 @@ def _solve_surfaces(path: Path, output: Path, umbilicus: Any, options: dict[str,
     if len(windings.jumps):
         click.echo(windings.jumps.head(_ROWS_SHOWN).round(1).to_string(index=False))
 
-# %% ../../nbs/src/cli/winding.ipynb #44fedc5f
+# %% ../../nbs/src/cli/winding.ipynb #7de2913f
 @click.command()
 @_graph
 @click.option("-o", "--output", required=True, type=_PATH, help="A .csv, .bin, .pkl or .json; for surfaces, a folder.")
 @_umbilicus
 @_frame
-@click.option("--model", type=_PATH, help="A network trained on the task 'edge'.")
+@click.option("--model", type=StoredPath(), help="A network trained on the task 'edge'.")
 @click.option(
     "--method", type=click.Choice(["cuts", "spring", "walk"]), default="cuts", help="The others are baselines."
 )
@@ -82,22 +82,25 @@ def solve(
     tifxyz surfaces. The output is a table (.csv), an output_graph.bin (.bin), a solved pickle (.pkl) or point
     collections (.json).
     """
-    from scrollkit.winding.algorithms.answers import with_direction
     from scrollkit.winding.workflows.reading import is_surface_folder
-    from scrollkit.winding.workflows.writing import SOLUTION_SUFFIXES, check_output
 
     winding = scrollkit.winding
     protect_inputs(output, path, umbilicus, model, corrections)
     axis = winding.read_umbilicus(umbilicus, frame=frame) if umbilicus and frame else umbilicus
+    graph = None if is_surface_folder(path) else winding.read_graph(path, axis)
+    # The solver's imports are slow, so they wait until the input is known to be sound.
+    from scrollkit.winding.algorithms.answers import with_direction
+    from scrollkit.winding.workflows.writing import SOLUTION_SUFFIXES, check_output
+
     options: dict[str, Any] = {"method": method, "direction": int(direction) if direction else None}
     options["model"] = winding.load_model(model, device=device) if model else None
-    if is_surface_folder(path) and output.suffix.lower() not in SOLUTION_SUFFIXES:
+    if graph is None and output.suffix.lower() not in SOLUTION_SUFFIXES:
         if corrections or drop_noise:
             raise click.UsageError("--corrections and --drop-noise need a file as the output, not a folder.")
         _solve_surfaces(path, output, axis, options)
         return
 
-    graph = with_direction(winding.read_graph(path, axis), options["direction"])
+    graph = with_direction(graph or winding.read_graph(path, axis), options["direction"])
     check_output(output, graph)
     options["corrections"] = _read_corrections(corrections, graph, within) if corrections else None
     solution = winding.solve(graph, **options)

@@ -5,18 +5,19 @@
 # %% auto #0
 __all__ = ['InputError', 'reading', 'check_choice', 'import_extra']
 
-# %% ../../nbs/src/core/errors.ipynb #76043e5d
+# %% ../../nbs/src/core/errors.ipynb #67cf5a51
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from importlib import import_module
 from os import PathLike
+from textwrap import shorten
 from types import ModuleType
 
 # %% ../../nbs/src/core/errors.ipynb #72db7ff8
 class InputError(ValueError):
     """A file or an argument can't be used. The message says where the trouble is and what to do."""
 
-# %% ../../nbs/src/core/errors.ipynb #1734afe4
+# %% ../../nbs/src/core/errors.ipynb #4619e28a
 @contextmanager
 def reading(path: str | PathLike[str], kind: str, *faults: type[BaseException]) -> Iterator[None]:
     """Turn the system's errors, and the given `faults`, into an `InputError` about the file."""
@@ -30,7 +31,8 @@ def reading(path: str | PathLike[str], kind: str, *faults: type[BaseException]) 
     except (IsADirectoryError, PermissionError) as error:
         raise InputError(f"{path} can't be opened as {kind}: {error.strerror}.") from error
     except expected as error:
-        raise InputError(f"{path} can't be read as {kind} ({error}). It is damaged, or of another format.") from error
+        cause = shorten(str(error), 300)
+        raise InputError(f"{path} can't be read as {kind} ({cause}). It is damaged, or of another format.") from error
 
 # %% ../../nbs/src/core/errors.ipynb #2576e334
 def check_choice(name: str, value: object, choices: Collection[object]) -> None:

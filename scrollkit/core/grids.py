@@ -33,7 +33,7 @@ from .limits import PIXELS
 from .parallel import run_jobs
 from .text import text_pieces
 
-# %% ../../nbs/src/core/grids.ipynb #8183850e
+# %% ../../nbs/src/core/grids.ipynb #cfc288cd
 _MOST_LINE_CHARACTERS = 16_000_000
 
 
@@ -49,11 +49,15 @@ def _blocks(path: AnyPath) -> Iterator[str]:
     yield rest
 
 
+def _count_lines(content: bytes) -> int:
+    return int(np.count_nonzero(np.frombuffer(content, np.uint8) == ord("\n")))  # faster than bytes.count
+
+
 def _numbered(blocks: Iterator[str], line: int) -> Iterator[tuple[int, str]]:
     """Each block with the number of its first line."""
     for block in blocks:
         yield line, block
-        line += np.count_nonzero(np.frombuffer(block.encode(), np.uint8) == ord("\n")) + 1
+        line += _count_lines(block.encode()) + 1
 
 # %% ../../nbs/src/core/grids.ipynb #a952ea0c
 @dataclass(frozen=True)
@@ -145,7 +149,7 @@ def _stack(path: AnyPath, parts: list[_Rows]) -> NDArray[np.float64]:
         row += len(starts)
     return values
 
-# %% ../../nbs/src/core/grids.ipynb #22344a8e
+# %% ../../nbs/src/core/grids.ipynb #faf92faf
 def _check_size(path: AnyPath, sample: str, separator: str) -> None:
     """Refuse a file with too many pixels, if all its lines are as wide as those of the sample."""
     if (size := Path(path).stat().st_size) < PIXELS.most:
@@ -156,7 +160,7 @@ def _check_size(path: AnyPath, sample: str, separator: str) -> None:
         with Path(path).open("rb") as file:
             count = 0
             while piece := file.read(1 << 20):
-                count += np.count_nonzero(np.frombuffer(piece, np.uint8) == ord("\n"))
+                count += _count_lines(piece)
                 PIXELS.check(path, count * pixels_in_line)
 
 # %% ../../nbs/src/core/grids.ipynb #eae46efb

@@ -28,7 +28,12 @@ from .text import MOST_TITLE_LINES, SEPARATORS, read_text
 SUMMARY_LABEL = r"(grand )?(total[es]?|totaal|sum(me|a|ma)?|somme|gesamt|ergebnis|σύνολο|mean|average|count):?"
 _FORMULA = r"'*\s*[=+\-@]"
 
-# %% ../../nbs/src/core/tables.ipynb #a5ab6b2e
+# %% ../../nbs/src/core/tables.ipynb #811a7280
+def _where(cells: pd.Series, pattern: str) -> NDArray[np.bool_]:
+    """Which cells match from end to end. pandas would run some patterns through Python, cell by cell."""
+    return np.array(matches(pa.array(cells), f"(?s){pattern}"), bool)
+
+
 def _to_floats(cells: pd.Series) -> NDArray[np.float64]:
     """The nearest double to each cell, or NaN where it isn't a number."""
     texts = pa.array(cells)
@@ -59,7 +64,8 @@ class Table:
     def text(self, column: str) -> pd.Series:
         """A column's cells, without the apostrophe that `write_table` puts before a would-be formula."""
         cells = self.cells[column]
-        return cells.mask(cells.str.match(f"'{_FORMULA}"), cells.str[1:])
+        is_escaped = _where(cells, f"'{_FORMULA}.*")
+        return cells.mask(is_escaped, cells[is_escaped].str[1:]) if is_escaped.any() else cells
 
     def _ungrouped(self, columns: Sequence[str], *, positions: bool) -> pd.DataFrame:
         """Columns of numbers as text, in which a point or a comma can only be the decimal mark."""
@@ -95,8 +101,8 @@ class Table:
     def integers(self, column: str) -> NDArray[np.int64]:
         """A column as whole numbers."""
         values, cells = self.numbers(column), self.cells[column]
-        if cells.str.fullmatch(r"[+-]?\d+").any():
-            self.refuse(column, cells.str.fullmatch(FITS_BOTH), f"which {DOUBT}")
+        if _where(cells, r"[+-]?\d+").any():
+            self.refuse(column, _where(cells, FITS_BOTH), f"which {DOUBT}")
         self.refuse(column, (values != np.rint(values)) | (abs(values) > 2**53), "but it must be a whole number")
         return values.astype(np.int64)
 
@@ -191,10 +197,10 @@ def read_table(path: AnyPath, columns: Sequence[str], *, optional: Sequence[str]
         table.refuse(name, table.cells[name].str.contains("\n", regex=False), "which spans lines. Close its quote")
     return table
 
-# %% ../../nbs/src/core/tables.ipynb #01433266
+# %% ../../nbs/src/core/tables.ipynb #87f82000
 def write_table(path: AnyPath, rows: pd.DataFrame, **options: Any) -> None:
     """Write a CSV file atomically, with text kept as text. `options` go to pandas' `to_csv`."""
     texts = rows.select_dtypes(exclude=["number", "bool"]).astype("string[pyarrow]").fillna("")
-    escaped = {name: cells.mask(cells.str.match(_FORMULA), "'" + cells) for name, cells in texts.items()}
+    escaped = {name: cells.mask(_where(cells, f"{_FORMULA}.*"), "'" + cells) for name, cells in texts.items()}
     with atomic_write(path) as draft:
         rows.assign(**escaped).to_csv(draft, index=False, **options)

@@ -18,6 +18,7 @@ READERS = {
     "surface": winding.read_surfaces,
     "umbilicus": winding.read_umbilicus,
     "heightmap": ink.read_heightmap,
+    "map for a model": lambda path: ink.predict_files("unread.safetensors", path, path.parent),
     "manuscript": words.read_manuscript,
     "model": ink.load_model,
 }
@@ -27,6 +28,8 @@ READERS = {
 @pytest.mark.parametrize("name", BAD["BAD_FILES"])
 def test_a_file_past_a_limit_or_with_a_lying_header_is_refused(tmp_path, name):
     kind, _, message = BAD["BAD_FILES"][name]
+    if name.endswith(".sur"):
+        pytest.importorskip("SurfaceTopography")
     path = BAD["write_bad_file"](tmp_path, name)
     with pytest.raises(InputError, match=rf"{path.name}.*{message}"):
         READERS[kind](path)

@@ -116,7 +116,7 @@ def test_three_decimals_are_ordinary(tmp_path, separator, most):
 
 
 def test_a_summary_row_is_no_patch_unless_an_edge_names_it(tmp_path):
-    with pytest.raises(InputError, match="row 4: id is 'Mean'.*row of totals"):
+    with pytest.raises(InputError, match=r"row 4: id is 'Mean'.*row of totals"):
         nodes(tmp_path, "id,x,y,z\n007,1,1,1\nNA,3,3,3\nMean,2,2,2")
     save(tmp_path / "edges.csv", "source,target,turns\n007,Mean,1")
     assert winding.read_graph(tmp_path).names() == ["007", "NA", "Mean"]

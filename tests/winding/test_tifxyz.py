@@ -7,7 +7,7 @@ import tifffile
 from scrollkit import InputError
 from scrollkit.winding.data.surface import Surface
 from scrollkit.winding.formats.obj import write_obj
-from scrollkit.winding.formats.tifxyz import holds_surfaces, read_surface, read_surfaces, write_surface
+from scrollkit.winding.formats.tifxyz import list_surfaces, read_surface, read_surfaces, write_surface
 
 
 @pytest.fixture
@@ -75,7 +75,7 @@ def test_a_header_that_lies_about_its_size_is_refused(folder):
 
 
 def test_surfaces_are_found_in_subfolders_but_not_in_one_another(wall, tmp_path):
-    assert not holds_surfaces(tmp_path)
+    assert not list_surfaces(tmp_path)
     for name in ("s10", "s2", "s2/versions/old", "πάπυρος/a", ".trash/b"):
         write_surface(tmp_path / name, wall)
     assert [surface.name for surface in read_surfaces(tmp_path)] == ["s2", "s10", "πάπυρος/a"]

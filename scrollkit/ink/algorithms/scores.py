@@ -5,14 +5,13 @@
 # %% auto #0
 __all__ = ['dice', 'score']
 
-# %% ../../../nbs/src/ink/algorithms/scores.ipynb #aa1b7f9c
+# %% ../../../nbs/src/ink/algorithms/scores.ipynb #399f6ee2
 import numpy as np
-from sklearn.metrics import average_precision_score
 
 from ...core.errors import InputError
 from ..data.heightmap import Floats, Mask, Sample
 
-# %% ../../../nbs/src/ink/algorithms/scores.ipynb #e0df30d8
+# %% ../../../nbs/src/ink/algorithms/scores.ipynb #03ad5962
 _LEVELS = 2**16
 
 
@@ -28,6 +27,8 @@ def _average_precision(probability: Floats, truth: Mask) -> float:
         return np.nan
     counts = np.bincount(2 * (probability * (_LEVELS - 1)).astype(np.int32) + truth)
     kinds = np.flatnonzero(counts)
+    from sklearn.metrics import average_precision_score  # slow to import, and unlabelled maps don't need it
+
     return float(average_precision_score(kinds % 2, kinds // 2, sample_weight=counts[kinds]))
 
 # %% ../../../nbs/src/ink/algorithms/scores.ipynb #57db2f98

@@ -5,8 +5,9 @@
 # %% auto #0
 __all__ = ['predict_files']
 
-# %% ../../../nbs/src/ink/workflows/predict.ipynb #b48408a0
+# %% ../../../nbs/src/ink/workflows/predict.ipynb #18a7436d
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -15,13 +16,15 @@ from numpy.typing import ArrayLike
 from ...core.errors import InputError
 from ...core.files import AnyPath, atomic_write, protect_inputs
 from ...core.progress import progress
-from ..algorithms.detector import Detector
 from ..algorithms.scores import score
 from ..formats.labels import write_mask
 from ..formats.layout import SampleFiles, files_of
 from .reading import find_heightmaps, read_heightmap, read_sample
 
-# %% ../../../nbs/src/ink/workflows/predict.ipynb #8e9ec111
+if TYPE_CHECKING:
+    from scrollkit.ink.algorithms.detector import Detector
+
+# %% ../../../nbs/src/ink/workflows/predict.ipynb #0aa4a583
 _COLUMNS = ["sample", "output", "ink", "trained_on", "dice", "all_ink_dice", "average_precision"]
 
 
@@ -41,8 +44,14 @@ def _targets(path: Path, output: Path) -> dict[Path, SampleFiles]:
     return targets
 
 
+def _loaded(detector: "Detector | AnyPath") -> "Detector":
+    from scrollkit.ink.algorithms.detector import Detector, load_model  # torch is slow to import
+
+    return detector if isinstance(detector, Detector) else load_model(detector)
+
+
 def predict_files(
-    detector: Detector,
+    detector: "Detector | AnyPath",
     path: AnyPath,
     output: AnyPath,
     *,
@@ -54,12 +63,14 @@ def predict_files(
     """Write the ink mask of a heightmap file, or of each one in a folder, and return a row for each.
 
     `output` is a folder, or for one map a `.png`, or a `.npy` for the probabilities. A row has the share of `ink`, and
-    the scores if the map has a label. They mean little where `trained_on` is True.
+    the scores if the map has a label. They mean little where `trained_on` is True. A `detector` that is
+    given as a file is loaded once the first map has been read.
     """
     rows = []
     for target, files in progress(_targets(Path(path), Path(output)).items(), "Finding ink"):
         sample = read_sample(files, pixel_size, height_unit) if "label" in files.companions else None
         heightmap = sample.heightmap if sample else read_heightmap(files.heightmap, pixel_size, height_unit=height_unit)
+        detector = _loaded(detector)
         try:
             probability = detector.predict(heightmap, allow_coarse=allow_coarse, device=device)
         except InputError as error:

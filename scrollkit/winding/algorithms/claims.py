@@ -112,7 +112,7 @@ class Claims:
         """By how many turns this answer exceeds each claim."""
         return turn[self.target] - turn[self.source] - self.turns
 
-# %% ../../../nbs/src/winding/algorithms/claims.ipynb #8a774fe1
+# %% ../../../nbs/src/winding/algorithms/claims.ipynb #59ecc550
 _MOST_ROUNDS = 8  # of hearing from the neighbours; two suffice wherever angles or certainties vary
 
 
@@ -138,7 +138,7 @@ def canonical_order(graph: PatchGraph) -> Integers:
         np.add.at(heard, source, _scramble(prints[target] + kind + turns.astype(np.uint64)))
         np.add.at(heard, target, _scramble(prints[source] + kind - turns.astype(np.uint64)))
         prints, were_alike = heard, alike
-        alike = np.count_nonzero(np.diff(np.sort(prints)) == 0)
+        alike = int(np.count_nonzero(np.diff(np.sort(prints)) == 0))
         if done >= 2 and alike in (0, were_alike):
             break
     order = np.argsort(prints)

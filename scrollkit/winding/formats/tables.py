@@ -20,7 +20,7 @@ from ...core.tables import SUMMARY_LABEL, Table, read_table, write_table
 from ..data.graph import MOST_DEGREES, PatchGraph, blaming
 from ..data.umbilicus import Floats
 
-# %% ../../../nbs/src/winding/formats/tables.ipynb #3ead5b17
+# %% ../../../nbs/src/winding/formats/tables.ipynb #e9bec3e0
 def file_named(folder: Path, name: str) -> Path | None:
     """The file in a folder that has this name, in any letter case."""
     return next((path for path in sorted(folder.glob("*")) if path.name.lower() == name), None)
@@ -33,13 +33,13 @@ def _read_nodes(path: Path, named: pd.Index) -> tuple[pd.Index, Floats | None]:
     nodes.refuse("id", ids == "", "but every patch needs a name")
     nodes.refuse("id", ids.duplicated(), "which an earlier row has too")
     last = ids.iloc[-3:]
-    summaries = last[last.str.fullmatch(SUMMARY_LABEL, case=False) & ~last.isin(named)]
-    nodes.refuse("id", ids.isin(summaries), "which has no edge and looks like a row of totals. Remove it or rename it")
+    summaries = last[last.str.fullmatch(SUMMARY_LABEL, case=False) & (named.get_indexer(last) < 0)]
+    nodes.refuse("id", ids.index.isin(summaries.index), "which has no edge and looks like a row of totals. Remove it")
     if 0 < (axes := sum(axis in nodes for axis in "xyz")) < 3:
         raise InputError(f"{path} needs all of the columns x, y and z, or none of them.")
     return pd.Index(ids), nodes.positions("xyz") if axes else None
 
-# %% ../../../nbs/src/winding/formats/tables.ipynb #cf0e8e14
+# %% ../../../nbs/src/winding/formats/tables.ipynb #f18c0333
 def _refuse_respelt(table: Table, column: str, named: pd.Index) -> None:
     def is_respelt(name: str) -> bool:
         usual = re.sub(r"(?<=\d)\.0$", "", unicodedata.normalize("NFC", name).replace("\xa0", " "))
@@ -49,7 +49,7 @@ def _refuse_respelt(table: Table, column: str, named: pd.Index) -> None:
     table.refuse(
         column, cells.isin(list(filter(is_respelt, odd))), "which is also spelt otherwise. Spell it in one way"
     )
-    rounded = cells.str.fullmatch(r"\d[.,]\d+E\+\d\d")
+    rounded = cells.str.fullmatch(r"[0-9][.,][0-9]+E\+[0-9]{2}")
     table.refuse(column, rounded, "which a spreadsheet has rounded as a number. Format the ids as text")
 
 # %% ../../../nbs/src/winding/formats/tables.ipynb #f6968240

@@ -19,7 +19,7 @@ from ..formats.archives import read_archive
 from ..formats.binary import read_graph_bin, read_output_bin
 from .umbilici import read_umbilicus
 
-# %% ../../../nbs/src/winding/workflows/reading.ipynb #60d23f5d
+# %% ../../../nbs/src/winding/workflows/reading.ipynb #e2c838dd
 _TABLES, _PICKLES = (".csv", ".tsv", ".txt"), (".pkl", ".pickle")
 
 
@@ -49,9 +49,9 @@ def is_surface_folder(path: Path) -> bool:
     """Whether `path` is a folder of tifxyz surfaces. One that holds edges.csv is a folder of tables."""
     if not path.is_dir() or any(file.name.lower() == "edges.csv" for file in path.glob("*")):
         return False
-    from scrollkit.winding.formats.tifxyz import holds_surfaces
+    from scrollkit.winding.formats.tifxyz import list_surfaces
 
-    return holds_surfaces(path)
+    return bool(list_surfaces(path))
 
 # %% ../../../nbs/src/winding/workflows/reading.ipynb #6e0ca697
 def _match(graph: PatchGraph, other: PatchGraph) -> Integers:
