@@ -136,7 +136,7 @@ def test_look_align_paint_and_save(lab, lab_folder):
 
 
 def test_train_from_strokes_and_try_a_coarser_instrument(lab):
-    user = User(lab(CELL.format(rows=400, columns=600)))
+    user = User(lab(CELL.format(rows=500, columns=750)))
     user.press("Paint and train")
     user.drag((50, 30), (50, 170))
     user.press("Train")
@@ -144,11 +144,10 @@ def test_train_from_strokes_and_try_a_coarser_instrument(lab):
     user.press("Papyrus")
     user.drag((150, 30), (150, 170), (250, 60))
     user.press("Train")
-    expect(user.widget.locator(".model")).to_contain_text("trained at 0.5 µm")
+    expect(user.widget.locator(".model")).to_contain_text("trained at 0.4 µm")
     expect(user.widget.locator(".badge")).to_have_text("")
-    assert user.ask(
-        "[explorer.prediction()[:, :180].mean() > 0.7, explorer.prediction()[:300, 250:].mean() < 0.3]"
-    ) == [1, 1]
+    assert user.ask("explorer.prediction()[:, :220].mean()") > 0.7
+    assert user.ask("explorer.prediction()[:380, 320:].mean()") < 0.3
     red, _, blue = user.colour_at((75, 100))
     assert red > blue + 60, "predicted ink is orange"
 
@@ -157,11 +156,7 @@ def test_train_from_strokes_and_try_a_coarser_instrument(lab):
     user.slide("Pixel size", 3)
     expect(user.widget.locator(".model")).to_contain_text("Train again")
     user.slide("Height bins", 9)
-    assert user.ask("[explorer.look.threshold, explorer.look.bin_um, *explorer.prediction().shape]") == [
-        0.8,
-        0.5,
-        100,
-        150,
-    ]
+    assert user.ask("[explorer.look.threshold, explorer.look.bin_um]") == [0.8, 0.4]
+    assert user.ask("explorer.prediction().shape") == [125, 187]
     user.notebook.python("explorer.show(factor=2)")
     expect(user.widget.get_by_role("slider", name="Pixel size")).to_have_value("1")

@@ -91,7 +91,7 @@ def test_a_large_maps_prediction_is_called_a_preview_until_it_is_whole(sample, m
     explorer = ink.Explorer(heightmap, model)
     assert frame(explorer)["preview"]
     assert np.array_equal(explorer.prediction(), model.predict(heightmap))
-    assert explorer.answer({"action": "poll"})["isPredicted"]
+    assert explorer.answer({"action": "poll"})["preview"] is None
     assert frame(explorer)["preview"] is None
     assert frame(explorer, factor=2)["preview"]
 

@@ -157,7 +157,7 @@ def align(photo_points: ArrayLike, map_points: ArrayLike) -> Alignment:
         fitted, key=lambda one: unchecked if one.expected_error is None else max(one.expected_error, unchecked / 1e3)
     )
 
-# %% ../../../nbs/src/ink/algorithms/alignment.ipynb #f8562325
+# %% ../../../nbs/src/ink/algorithms/alignment.ipynb #75d5628f
 def warp_photo(photo: Pyramid, matrix: Floats, window: Window) -> NDArray[np.uint8]:
     """An RGBA photograph as it lies in the window. It is transparent where it doesn't reach."""
     to_photo = np.linalg.solve(matrix, window.to_place)
@@ -167,5 +167,5 @@ def warp_photo(photo: Pyramid, matrix: Floats, window: Window) -> NDArray[np.uin
     size, flags = window.shape[::-1], cv2.WARP_INVERSE_MAP
     warped = cv2.warpPerspective(layer.values, to_pixel, size, None, flags | cv2.INTER_LINEAR, cv2.BORDER_REPLICATE)
     reach = cv2.warpPerspective(np.ones(layer.values.shape[:2], np.uint8), to_pixel, size, None, flags)
-    warped[..., 3] *= reach
+    warped[..., 3] = 255 * reach
     return np.asarray(warped, np.uint8)

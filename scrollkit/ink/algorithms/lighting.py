@@ -5,11 +5,12 @@
 # %% auto #0
 __all__ = ['shade', 'check_lamp', 'raking_light', 'height_profile']
 
-# %% ../../../nbs/src/ink/algorithms/lighting.ipynb #7b5872b1
+# %% ../../../nbs/src/ink/algorithms/lighting.ipynb #ec5f1a78
+from collections.abc import Sequence
+
 import cv2
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike
 
 from ...core.errors import InputError
 from .levelling import level
@@ -18,11 +19,11 @@ from ..data.heightmap import Floats, Heightmap, PixelSize
 
 _TYPICAL_SLOPE = 0.2  # chosen by eye: shadows begin to close at a lamp 15° high
 
-# %% ../../../nbs/src/ink/algorithms/lighting.ipynb #121260ef
+# %% ../../../nbs/src/ink/algorithms/lighting.ipynb #54669e3a
 def shade(levelled: Floats, pixel_size: PixelSize, azimuth: float, elevation: float) -> Floats:
     """The brightness of levelled heights, from 0 to 1. Flat ground has 0.5, and a hole NaN."""
-    down = cv2.Sobel(levelled, -1, 0, 1, ksize=1, scale=1 / pixel_size[0], borderType=cv2.BORDER_REPLICATE)
-    right = cv2.Sobel(levelled, -1, 1, 0, ksize=1, scale=1 / pixel_size[1], borderType=cv2.BORDER_REPLICATE)
+    down: Floats = cv2.Sobel(levelled, -1, 0, 1, ksize=1, scale=1 / pixel_size[0], borderType=cv2.BORDER_REPLICATE)
+    right: Floats = cv2.Sobel(levelled, -1, 1, 0, ksize=1, scale=1 / pixel_size[1], borderType=cv2.BORDER_REPLICATE)
     some = np.nan_to_num(np.hypot(down[::7, ::7], right[::7, ::7]))
     # On terraces most slopes are nil, and their mean is the better guide.
     typical = max(np.quantile(some, 0.75), some.clip(max=np.quantile(some, 0.99)).mean(), 1e-9)
@@ -30,7 +31,9 @@ def shade(levelled: Floats, pixel_size: PixelSize, azimuth: float, elevation: fl
         slope *= np.float32(_TYPICAL_SLOPE / typical)
         slope.clip(-100, 100, out=slope)
     reach = 1 / np.tan(np.radians(elevation))
-    facing = cv2.addWeighted(down, reach * np.cos(np.radians(azimuth)), right, -reach * np.sin(np.radians(azimuth)), 1)
+    facing: Floats = cv2.addWeighted(
+        down, reach * np.cos(np.radians(azimuth)), right, -reach * np.sin(np.radians(azimuth)), 1
+    )
     facing /= 2 * np.sqrt(1 + down**2 + right**2)
     return facing.clip(0, 1, out=facing)
 
@@ -50,15 +53,15 @@ def raking_light(heightmap: Heightmap, *, azimuth: float = 315, elevation: float
     brightness = shade(level(heightmap.heights), heightmap.pixel_size, azimuth, elevation)
     return np.where(heightmap.valid, brightness, np.float32(np.nan))
 
-# %% ../../../nbs/src/ink/algorithms/lighting.ipynb #3356b10f
-def height_profile(heightmap: Heightmap, start: ArrayLike, end: ArrayLike) -> pd.DataFrame:
+# %% ../../../nbs/src/ink/algorithms/lighting.ipynb #a8cdf339
+def height_profile(heightmap: Heightmap, start: Sequence[float], end: Sequence[float]) -> pd.DataFrame:
     """The `height` at each `distance`, `x` and `y` on the line between two points (x, y), all in µm.
 
     Heights are interpolated, and are NaN in holes and off the map.
     """
     ends, size = as_points([start, end]), np.array(heightmap.pixel_size[::-1])
     count = int(min(np.ceil(np.hypot(*(ends[1] - ends[0]) / size)), 2 * sum(heightmap.shape))) + 1
-    places = np.linspace(*ends, count)
+    places = np.linspace(ends[0], ends[1], count)
     last = np.array(heightmap.shape[::-1]) - 1
     pixels = (places / size - 0.5).round(9)
     is_on_map = ((pixels >= -0.5) & (pixels <= last + 0.5)).all(axis=1)

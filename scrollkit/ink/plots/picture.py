@@ -5,38 +5,40 @@
 # %% auto #0
 __all__ = ['Pixels', 'TINTS', 'Picture', 'draw']
 
-# %% ../../../nbs/src/ink/plots/picture.ipynb #e5a115e8
+# %% ../../../nbs/src/ink/plots/picture.ipynb #09259700
 from dataclasses import dataclass, replace
+from typing import Any
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
 from ..algorithms.alignment import warp_photo
+from ..algorithms.instrument import Instrument
 from ..algorithms.lighting import shade
 from ..algorithms.strokes import INK, PAPYRUS
 from ..algorithms.windows import Layer, Window
 from ..data.heightmap import Mask
 from ..workflows.exploring import Exploration
 
-Pixels = NDArray[np.uint8]
-# Okabe and Ito's colours, which every kind of eye can tell apart.
+Pixels = NDArray[Any]  # bytes; OpenCV's type hints promise no more
+# Blue against orange, which colour-blind eyes tell apart too.
 TINTS = {"ink": (0, 140, 255), "papyrus": (240, 228, 66), "prediction": (255, 94, 0), "hole": (110, 60, 110)}
 _BLOCKY = 2.5  # from this zoom on, a pixel is drawn as the block that it is
 
-# %% ../../../nbs/src/ink/plots/picture.ipynb #ccf2a73c
+# %% ../../../nbs/src/ink/plots/picture.ipynb #b34f288a
 def _colour_table(colormap: int) -> Pixels:
     return cv2.applyColorMap(np.arange(256, dtype=np.uint8), colormap).reshape(256, 1, 3)[..., ::-1].copy()
 
 
 def _as_bytes(fractions: NDArray[np.floating]) -> Pixels:
-    return np.asarray(cv2.convertScaleAbs(fractions, alpha=255), np.uint8)
+    return cv2.convertScaleAbs(fractions, alpha=255)
 
 
-def _relief(work: Exploration, window: Window) -> tuple[Pixels, float]:
+def _relief(work: Exploration, window: Window, instrument: Instrument) -> tuple[Pixels, float]:
     """The lit relief with its holes, and the span of heights in µm that its colours cover."""
     look = work.look
-    heights = work.relief.levelled(window, look.instrument)
+    heights = work.relief.levelled(window, instrument)
     levelled = heights.values
     is_blocky = min(np.divide(heights.pixel_size, window.pixel_size)) >= _BLOCKY
 
@@ -51,14 +53,14 @@ def _relief(work: Exploration, window: Window) -> tuple[Pixels, float]:
         share = in_window(((levelled - low) / (high - low or 1)).clip(0, 1))
         picture = cv2.addWeighted(cv2.applyColorMap(share, _colour_table(cv2.COLORMAP_VIRIDIS)), 1, picture, 0.4, -51)
     _tint(picture, work.relief.unmeasured(window), "hole", 1)
-    return np.asarray(picture, np.uint8), high - low
+    return picture, high - low
 
-# %% ../../../nbs/src/ink/plots/picture.ipynb #55032492
-def _blend(picture: NDArray[np.generic], over: Pixels, where: Mask, opacity: float) -> None:
+# %% ../../../nbs/src/ink/plots/picture.ipynb #18fb60e8
+def _blend(picture: Pixels, over: Pixels, where: Mask, opacity: float) -> None:
     cv2.copyTo(cv2.addWeighted(picture, 1 - opacity, over, opacity, 0), where.view(np.uint8), picture)
 
 
-def _tint(picture: NDArray[np.generic], where: Mask, name: str, opacity: float) -> None:
+def _tint(picture: Pixels, where: Mask, name: str, opacity: float) -> None:
     matrix = np.column_stack([np.eye(3) * (1 - opacity), np.multiply(TINTS[name], opacity)])
     cv2.copyTo(cv2.transform(picture, matrix), where.view(np.uint8), picture)
 
@@ -73,7 +75,7 @@ def _area(picture: Pixels, where: Mask, name: str, opacity: float, hatched: bool
         _tint(picture, where & _stripes(where.shape) if hatched else where, name, min(1, opacity * (1 + hatched)))
         _tint(picture, where > cv2.erode(where.view(np.uint8), np.ones((3, 3))), name, min(1, 4 * opacity))
 
-# %% ../../../nbs/src/ink/plots/picture.ipynb #c3c89838
+# %% ../../../nbs/src/ink/plots/picture.ipynb #7e89e9b0
 @dataclass(frozen=True)
 class Picture:
     """RGB `pixels`, and the span of levelled heights in µm that the colours of heights cover."""
@@ -82,17 +84,17 @@ class Picture:
     height_span: float
 
 
-def draw(work: Exploration, window: Window, prediction: Layer | None) -> Picture:
-    """What is in the window, as `work.look` says."""
-    look, (picture, span) = work.look, _relief(work, window)
+def draw(work: Exploration, window: Window, prediction: Layer | None, instrument: Instrument | None = None) -> Picture:
+    """What is in the window, as `work.look` says, unless another `instrument` is to measure the relief."""
+    look, (picture, span) = work.look, _relief(work, window, instrument or work.look.instrument)
     if look.photo and work.photograph and (matrix := work.photograph.matrix) is not None:
         photo = warp_photo(work.photograph.pyramid, matrix, window)
-        _blend(picture, np.asarray(cv2.cvtColor(photo, cv2.COLOR_RGBA2RGB)), photo[..., 3] > 0, look.photo)
+        _blend(picture, cv2.cvtColor(photo, cv2.COLOR_RGBA2RGB), photo[..., 3] > 0, look.photo)
     if look.prediction and prediction:
         probability = prediction.nearest(window)
         if look.probabilities:
             colours = cv2.applyColorMap(_as_bytes(probability), _colour_table(cv2.COLORMAP_INFERNO))
-            _blend(picture, np.asarray(colours), probability > 0, look.prediction)
+            _blend(picture, colours, probability > 0, look.prediction)
         else:
             _area(picture, probability > look.threshold, "prediction", look.prediction)
     if look.label:

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Explorer']
 
-# %% ../../../nbs/src/ink/widgets/explorer.ipynb #3b149d7f
+# %% ../../../nbs/src/ink/widgets/explorer.ipynb #a0572ccb
 from collections.abc import Callable
 from concurrent.futures import CancelledError, Executor
 from pathlib import Path
@@ -17,10 +17,8 @@ from numpy.typing import ArrayLike
 from PIL import Image
 
 from ...core.errors import InputError
-from ...core.files import AnyPath
 from ...core.widget import Json, Widget, script, styles
 from ..algorithms.windows import Box, Window
-from ..data.heightmap import Heightmap, Sample
 from ..plots.picture import draw
 from .frames import map_frame, photo_frame, probe, state
 from ..workflows.exploring import QUICK_STEPS, Exploration
@@ -45,36 +43,22 @@ class _Training:
         curve = self.curve[["step", "loss"]].to_numpy().tolist()
         return {"curve": curve, "steps": self.steps, "isRunning": is_running}
 
-# %% ../../../nbs/src/ink/widgets/explorer.ipynb #d1b7849f
+# %% ../../../nbs/src/ink/widgets/explorer.ipynb #1868ee4c
 class Explorer(Exploration, Widget):
     """Explore and label a heightmap, a sample, or a heightmap's file with the labels beside it.
 
-    `model` is a detector whose prediction to show, and `photo` a file or an array to align. Labels are saved in `folder`
-    ("labels", or the file's own) as `name`. Until then each stroke is kept in that folder's `.strokes`, and comes back
-    when the same map is opened again. `pixel_size`, in µm, is for a file that states none.
+    `model` is a detector whose prediction to show, and `photo` a file or an array to align. Labels are saved as `name`
+    in `folder`, which is "labels" or the file's own. Each stroke is kept at once in that folder's `.strokes`, and comes
+    back when the same map is opened again. `pixel_size`, in µm, is for a file that states none.
     """
 
     _esm = script(
         "scrollkit.ink.widgets", "stage.js", "charts.js", "tools.js", "aligning.js", "labelling.js", "explorer.js"
     )
     _css = styles("scrollkit.ink.widgets", "explorer.css")
-
-    def __init__(
-        self,
-        source: Heightmap | Sample | AnyPath,
-        model: "Detector | None" = None,
-        *,
-        photo: AnyPath | ArrayLike | None = None,
-        folder: AnyPath | None = None,
-        name: str | None = None,
-        pixel_size: ArrayLike | None = None,
-    ) -> None:
-        self._asker: str | None = None
-        self._training: _Training | None = None
-        self._upload = bytearray()
-        Exploration.__init__(self, source, model, photo=photo, folder=folder, name=name, pixel_size=pixel_size)
-        Widget.__init__(self)
-        self.in_sight = self.field.box
+    _asker: str | None = None
+    _training: _Training | None = None
+    _upload = b""
 
     def __repr__(self) -> str:
         return f"Explorer({self.name!r})"
@@ -124,12 +108,12 @@ class Explorer(Exploration, Widget):
 
     def on_upload(self, name: str, offset: int, size: int, buffers: list[memoryview]) -> None:
         """Take one piece of a photograph's file. Jupyter refuses a message of over 10 MB."""
-        self._upload[offset:] = buffers[0]
+        self._upload = self._upload[:offset] + buffers[0]
         if len(self._upload) < size:
             return
         with TemporaryDirectory() as folder:
             (path := Path(folder, f"photo{Path(name).suffix}")).write_bytes(self._upload)
-            self._upload.clear()
+            self._upload = b""
             try:
                 self.set_photo(path)
             except InputError as error:
@@ -168,8 +152,10 @@ class Explorer(Exploration, Widget):
         if (training := self._training) and training.future.done():
             self._training = None
             self.set_model(training.future.result())
-        whole = self.predictor and self.look.prediction and self.predictor.whole(self.look.instrument)
-        return {
-            "training": training and training.state(is_running=self._training is not None),
-            "isPredicted": bool(whole and whole.done() and whole.result()),
-        }
+        reply: Json = {"training": training and training.state(is_running=self._training is not None), "preview": None}
+        if self.predictor and self.look.prediction:
+            if (whole := self.predictor.whole(self.look.instrument)).done():
+                whole.result()  # if it failed, the widget shows why
+            layer, is_preview = self.predictor.now(self.look.instrument, Window.on(self.in_sight, 1), follow=True)
+            reply["preview"] = layer.window.box if is_preview else None
+        return reply

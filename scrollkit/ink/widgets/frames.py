@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['photo_frame', 'map_frame', 'probe', 'state']
 
-# %% ../../../nbs/src/ink/widgets/frames.ipynb #4f4f91d7
+# %% ../../../nbs/src/ink/widgets/frames.ipynb #4af7912f
 from dataclasses import asdict
 
 import cv2
@@ -13,6 +13,7 @@ import numpy as np
 
 from ...core.widget import Json
 from ..algorithms.alignment import transformed
+from ..algorithms.instrument import Instrument
 from ..algorithms.lighting import height_profile
 from ..algorithms.paper import bin_heights
 from ..algorithms.resample import SAME_PIXEL
@@ -23,10 +24,10 @@ from ..plots.picture import TINTS, Pixels, draw
 from ..workflows.exploring import Exploration
 from ..workflows.photographs import Photograph
 
-_OVERVIEW_SIDE = 256
+_OVERVIEW_SIDE = 192
 _JPEG = [cv2.IMWRITE_JPEG_QUALITY, 85, cv2.IMWRITE_JPEG_SAMPLING_FACTOR, cv2.IMWRITE_JPEG_SAMPLING_FACTOR_444]
 
-# %% ../../../nbs/src/ink/widgets/frames.ipynb #ff7d392f
+# %% ../../../nbs/src/ink/widgets/frames.ipynb #56eb219e
 def _image(pixels: Pixels, window: Window) -> Json:
     return {
         "jpeg": cv2.imencode(".jpg", cv2.cvtColor(pixels, cv2.COLOR_RGB2BGR), _JPEG)[1].tobytes(),
@@ -53,15 +54,15 @@ def map_frame(work: Exploration, box: Box, side: int) -> Json:
     picture, exact = draw(work, window, prediction), None if is_preview else prediction
     return {
         "image": _image(picture.pixels, window),
-        "overview": _image(draw(work, whole, exact).pixels, whole),
+        "overview": _image(draw(work, whole, exact, Instrument()).pixels, whole),
         "span": picture.height_span,
         "preview": prediction.window.box if prediction and is_preview else None,
         "profile": None if work.line is None else _profile(work, work.line, exact),
     }
 
-# %% ../../../nbs/src/ink/widgets/frames.ipynb #b475044e
+# %% ../../../nbs/src/ink/widgets/frames.ipynb #ff69cd90
 def _profile(work: Exploration, line: Floats, prediction: Layer | None) -> Json:
-    table, look = height_profile(work.heightmap, *line), work.look
+    table, look = height_profile(work.heightmap, *line.tolist()), work.look
     places, heights = table[["x", "y"]].to_numpy(), table["height"].to_numpy()
     coarse = work.relief.heights.level(look.factor, look.factor).at(places) + 0 * heights
     coarse = bin_heights(coarse, look.bin_um) if look.bin_um else coarse

@@ -5,8 +5,8 @@
 # %% auto #0
 __all__ = ['QUICK_STEPS', 'Look', 'Exploration']
 
-# %% ../../../nbs/src/ink/workflows/exploring.ipynb #b397bbd3
-from collections.abc import Callable
+# %% ../../../nbs/src/ink/workflows/exploring.ipynb #401c8aa9
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, fields, replace
 from functools import partial
@@ -91,7 +91,7 @@ def _opened(path: Path, pixel_size: ArrayLike | None) -> tuple[Heightmap | Sampl
         return read_sample(files, pixel_size), None
     return read_heightmap(path, pixel_size), files.companions.get("photo", files.companions.get("stack"))
 
-# %% ../../../nbs/src/ink/workflows/exploring.ipynb #d742b870
+# %% ../../../nbs/src/ink/workflows/exploring.ipynb #2be934b8
 class Exploration:
     """A heightmap, a sample or a heightmap's file, to look at, label and train on. See `Explorer`."""
 
@@ -125,10 +125,12 @@ class Exploration:
         self.photograph: Photograph | None = None
         self.predictor: Predictor | None = None
         self.line: Floats | None = None
+        self.in_sight = self.field.box
         if photo is not None or own_photo is not None:
             self.set_photo(own_photo if photo is None else photo, same_field=photo is None)
         if model is not None:
             self.set_model(model)
+        super().__init__()  # the widget, if this is one, starts only once all is well
 
     def changed(self) -> None:
         """Called after each change, so that a widget can redraw."""
@@ -146,7 +148,7 @@ class Exploration:
         """The whole map at the pixel size and the height bins that are on show."""
         return self.look.instrument.measure(self.heightmap, self.model.preprocessing if self.model else "levelled")
 
-    def profile(self, start: ArrayLike, end: ArrayLike) -> pd.DataFrame:
+    def profile(self, start: Sequence[float], end: Sequence[float]) -> pd.DataFrame:
         """The measured heights along a line, which is then on show. See `height_profile`."""
         table = height_profile(self.heightmap, start, end)
         self.line = np.array([start, end], float)
@@ -193,7 +195,7 @@ class Exploration:
 
     def sample(self) -> Sample:
         """The map with its labels as they are now, and its photograph if that is aligned."""
-        values, photo = self.labels.layer.values, self.photograph and self.photograph.on_field()
+        values, photo = self.labels.layer.values, self.photograph.on_field() if self.photograph else None
         known = None if values.all() else values != UNKNOWN
         return Sample(self.name, self._group, self.heightmap, values == INK, known, photo)
 
@@ -227,7 +229,7 @@ class Exploration:
         return self.predictor.whole(self.look.instrument).result().values.copy()
 
     def trainer(self) -> Callable[..., "Detector"]:
-        """`train` on the labels and the instrument as they are now, as a function that another thread may call."""
+        """`train` on the labels and the instrument as they are now, for another thread to call."""
         if missing := [
             name for name, value in (("ink", INK), ("papyrus", PAPYRUS)) if value not in self.labels.layer.values
         ]:
@@ -235,7 +237,7 @@ class Exploration:
         return partial(_train, self.sample(), self.look.instrument)
 
     def train(self, steps: int = QUICK_STEPS, **options: Any) -> "Detector":
-        """Train on the painted pixels of `measured()`, and show the prediction. The options are those of `ink.train`."""
+        """Train on the painted pixels of `measured()`, with `ink.train`'s options, and show the prediction."""
         model = self.trainer()(steps=steps, **options)
         self.set_model(model)
         return model

@@ -46,7 +46,7 @@ def _replayed(journal: Path, labels: NDArray[np.uint8]) -> NDArray[np.uint8]:
             continue
     return labels
 
-# %% ../../../nbs/src/ink/workflows/labelling.ipynb #19b74cb0
+# %% ../../../nbs/src/ink/workflows/labelling.ipynb #729664b0
 class Labels:
     """The `layer` of labels on a map or a sample. Changes are journalled in `folder`."""
 
@@ -101,7 +101,7 @@ class Labels:
         return self._change(self.redoable.pop() if self.redoable else None, self.undoable)
 
     def saved_in(self, folder: Path) -> None:
-        """Note a save. Later changes also go to a journal that starts from the saved labels, for whoever opens those."""
+        """Note a save. Later changes also go to journals that start from the saved labels."""
         self.unsaved, self.notice = False, ""
         fresh = [self._journal_in(place) for place in (self._folder, folder)]
         for journal in fresh:

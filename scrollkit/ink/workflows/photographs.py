@@ -41,7 +41,7 @@ def as_photo(photo: AnyPath | ArrayLike) -> Pixels:
     colours = np.dstack([pixels] * 3) if pixels.ndim == 2 else pixels[..., :3]
     return to_grey(colours.reshape(len(colours), -1)).reshape(colours.shape)
 
-# %% ../../../nbs/src/ink/workflows/photographs.ipynb #33af4caa
+# %% ../../../nbs/src/ink/workflows/photographs.ipynb #1626524a
 class Photograph:
     """A photograph of the `field` that a map covers. With `same_field` it shows just that, and needs no pairs.
 
@@ -84,7 +84,7 @@ class Photograph:
         return np.diag([width, height, 1]) if self.same_field else None
 
     def on_field(self) -> Pixels | None:
-        """The photograph cut and warped to the map's field, with about its own detail or the map's, whichever is less."""
+        """The photograph warped to the map's field, with its own detail or the map's, whichever is less."""
         if self.alignment is None:
             return self.pyramid.base.values[..., :3] if self.same_field else None
         corner = self.alignment.photo_points.mean(axis=0) + np.array([[0, 0], [1, 0], [0, 1]])

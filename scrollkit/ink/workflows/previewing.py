@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Predictor']
 
-# %% ../../../nbs/src/ink/workflows/previewing.ipynb #c19857a9
+# %% ../../../nbs/src/ink/workflows/previewing.ipynb #c24bf05b
 from concurrent.futures import Executor, Future
 from typing import TYPE_CHECKING
 
@@ -19,10 +19,11 @@ from ..data.heightmap import Heightmap
 if TYPE_CHECKING:
     from scrollkit.ink.algorithms.detector import Detector
 
-_PREVIEW_CELLS, _PREVIEW_PIXELS = 14_000, 220_000  # each about 50 ms of one core
+_PREVIEW_CELLS, _PREVIEW_PIXELS = 7_500, 120_000  # each about 30 ms of one core
+_AT_ONCE = 2.25  # a map up to this many previews in size is predicted whole
 _KEPT_PIXELS = 80_000_000
 
-# %% ../../../nbs/src/ink/workflows/previewing.ipynb #b126ab7d
+# %% ../../../nbs/src/ink/workflows/previewing.ipynb #14df30e5
 class Predictor:
     """A model's predictions of one map, as each instrument would measure it. `worker` runs the slow ones."""
 
@@ -31,7 +32,7 @@ class Predictor:
             raise InputError(f"A model comes from ink.train or ink.load_model. This is a {type(model).__name__}.")
         self.model, self.heightmap, self.relief, self.worker = model, heightmap, relief, worker
         self._wholes: dict[Instrument, Future[Layer]] = {}
-        self._preview: tuple[object, Layer] | None = None
+        self._preview: tuple[Instrument, Layer | None] = Instrument(), None
 
     def _predict(self, instrument: Instrument) -> Layer:
         measured = instrument.measure(self.heightmap, self.model.preprocessing)
@@ -58,22 +59,23 @@ class Predictor:
         whole = self._wholes.get(instrument)
         return whole.result() if whole and whole.done() and not whole.exception() else None
 
-    def now(self, instrument: Instrument, window: Window) -> tuple[Layer, bool]:
-        """The best prediction for the window that can be had at once, and whether that is only a preview."""
-        is_small = self.heightmap.heights.size <= min(
-            _PREVIEW_PIXELS, self._preview_pixels(instrument) * instrument.factor**2
-        )
-        if is_small and instrument not in self._wholes:
+    def now(self, instrument: Instrument, window: Window, *, follow: bool = False) -> tuple[Layer, bool]:
+        """The best prediction that can be had at once, and whether that is only a preview.
+
+        A preview moves to the window only with `follow`, so that it doesn't slow a pan.
+        """
+        affordable = min(_PREVIEW_PIXELS, self._preview_pixels(instrument) * instrument.factor**2)
+        if self.heightmap.heights.size <= _AT_ONCE * affordable and instrument not in self._wholes:
             (done := Future[Layer]()).set_result(self._predict(instrument))
             self._wholes[instrument] = done
         if whole := self.finished(instrument):
             return whole, False
-        piece = self._middle(instrument, window)
-        if self._preview is None or self._preview[0] != (instrument, piece.window):
+        piece, (last, preview) = self._middle(instrument, window), self._preview
+        if preview is None or last != instrument or (follow and preview.window != piece.window):
             measured = Instrument(1, instrument.bin_um).measure(Heightmap(piece.values, piece.pixel_size))
-            probability = self.model.predict(measured, allow_coarse=True)
-            self._preview = (instrument, piece.window), Layer(probability, piece.pixel_size, piece.corner)
-        return self._preview[1], True
+            preview = Layer(self.model.predict(measured, allow_coarse=True), piece.pixel_size, piece.corner)
+            self._preview = instrument, preview
+        return preview, True
 
     def _middle(self, instrument: Instrument, window: Window) -> Layer:
         """The piece to preview: at the window's centre, half again as wide as tall, and inside the map."""

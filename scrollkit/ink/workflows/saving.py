@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Saved', 'write_sample']
 
-# %% ../../../nbs/src/ink/workflows/saving.ipynb #aab44167
+# %% ../../../nbs/src/ink/workflows/saving.ipynb #68c8bcdf
 import re
 import shutil
 import time
@@ -13,6 +13,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 from tempfile import mkdtemp
+from unicodedata import normalize
 
 import numpy as np
 import tifffile
@@ -26,7 +27,7 @@ from ..formats.labels import read_mask, read_photo, write_mask
 from ..formats.layout import files_of
 from .reading import read_heightmap
 
-# %% ../../../nbs/src/ink/workflows/saving.ipynb #e6a01542
+# %% ../../../nbs/src/ink/workflows/saving.ipynb #e6941998
 def _steps(heightmap: Heightmap) -> Floats:
     rows = heightmap.heights[:: max(1, heightmap.shape[0] // 64)]
     return np.diff(rows).ravel()
@@ -48,17 +49,17 @@ def _holds(path: Path, heightmap: Heightmap) -> bool:
 
 def _has_heightmap(folder: Path, name: str, heightmap: Heightmap) -> bool:
     """Whether the folder has the map under this name already. Another map of that name is refused."""
-    namesakes = [path for path in folder.glob("*") if path.stem.casefold() == name.casefold() and path.is_file()]
-    readable = []
-    for path in namesakes:
+    for path in folder.glob("*"):
+        stem = normalize("NFC", path.stem)
+        if stem.casefold() != name.casefold():
+            continue
         try:
-            if _holds(path, heightmap) and path.stem == name:
+            if _holds(path, heightmap) and stem == name:
                 return True
-            readable.append(path)
         except InputError:
-            readable += [path] * (path.suffix.lower() == ".tif")
-    if readable:
-        raise InputError(f"{readable[0]} is another map. Save under another name, or in another folder.")
+            if path.suffix.lower() != ".tif":
+                continue  # a namesake that is no map, such as a notebook
+        raise InputError(f"{path} is another map. Save under another name, or in another folder.")
     return False
 
 
@@ -98,13 +99,13 @@ def _already_holds(path: Path | None, role: str, pixels: np.ndarray) -> bool:
     except InputError:
         return False
 
-# %% ../../../nbs/src/ink/workflows/saving.ipynb #f9789a09
+# %% ../../../nbs/src/ink/workflows/saving.ipynb #27295dd6
 def write_sample(sample: Sample, folder: AnyPath) -> Saved:
     """Write `<name>_label.png` and `<name>_known.png` in a folder, with the map and photograph if it lacks them.
 
     Files that this replaces are kept in `.backups`. A folder that has another map of that name is refused.
     """
-    folder, name = Path(folder), sample.name.removeprefix(f"{sample.group}/")
+    folder, name = Path(folder), normalize("NFC", sample.name.removeprefix(f"{sample.group}/"))
     if not re.fullmatch(r'(?!\.)[^<>/:"\\|?*\x00-\x1f]{1,200}', name) or re.search("(?i)_(label|known|photo)$", name):
         raise InputError(f"{name!r} can't name a sample's files. Choose a plain name, such as 'fragment_3'.")
     if not _has_heightmap(folder, name, sample.heightmap):

@@ -88,7 +88,7 @@ class Aligning {
     if (!photo) return;
     if (photo.name !== this.name) this.escape(), this.stage.fit(photo.box);
     this.name = photo.name;
-    this.stage.redraw();
+    if (!this.stage.node.hidden) this.stage.redraw();
     if (!this.isDragging && this.bench.isCurrent && photo !== this.listed) this.listPairs(photo);
   }
 

@@ -68,6 +68,7 @@ class Bench {
     const photo = isPainting && this.state.photo?.isPlaced && !this.hasPainted ? { photo: 0.9 } : {};
     this.hasPainted ||= "photo" in photo;
     this.show({ papyrus: isPainting, ...photo });
+    this.map.redraw();
   }
 
   press(event) {
@@ -84,8 +85,8 @@ class Bench {
 
   show(changes) {
     Object.assign(this.changes, changes);
-    this.update();
     this.refresh();
+    this.updateControls();
   }
 
   /** Change something in the kernel, and see the result. The reply gains the action's `number`. */
@@ -99,6 +100,7 @@ class Bench {
   }
 
   refresh() {
+    clearTimeout(this.polling);
     this.kernel.latest("frame", async () => {
       const { actions } = this;
       [this.sentChanges, this.changes] = [this.changes, {}];
@@ -110,7 +112,7 @@ class Bench {
       }
       this.sentChanges = {};
       this.update();
-      if (frame) this.poll();
+      if (frame || this.tools.paint.isTraining) this.poll();
     });
   }
 
@@ -124,7 +126,7 @@ class Bench {
       const wasTraining = paint.isTraining;
       if (wasTraining) paint.load(reply?.training);
       if (wasTraining && !paint.isTraining) this.show(this.look.prediction ? {} : { prediction: 0.45 });
-      else if (reply?.isPredicted && this.frame.preview) this.refresh();
+      else if (reply && String(reply.preview) !== String(this.frame?.preview)) this.refresh();
       else if (reply) this.poll();
     }, POLL_MS);
   }
@@ -151,6 +153,11 @@ class Bench {
   // Drawing
 
   update() {
+    this.updateControls();
+    this.map.redraw();
+  }
+
+  updateControls() {
     const { state } = this;
     for (const part of [...Object.values(this.tools), this.layers]) part.update?.(state);
     this.about.replaceChildren(make("bdi", {}, state.name), ` · ${state.about}`);
@@ -158,7 +165,6 @@ class Bench {
     const preview = this.frame?.preview ? "Preview, in the dashed frame only. Predicting the whole map…" : "";
     this.badge.textContent = [state.notice, preview].filter(Boolean).join(" ");
     this.drawLegend();
-    this.map.redraw();
   }
 
   drawLegend() {

@@ -41,7 +41,7 @@ class Labelling {
 
   get hint() {
     const how = this.shape === "brush" ? "Drag to paint; [ and ] size the brush" : "Draw round an area to fill it";
-    return `${how}. Leave what you can't tell unknown. To pan, hold Shift or use the right button.`;
+    return `${how}. Paint up to the edges, and leave what you can't tell unknown. Shift pans.`;
   }
 
   get radius() {

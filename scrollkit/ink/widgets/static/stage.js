@@ -80,7 +80,8 @@ class Stage extends Viewport {
 
   draw(context) {
     if (!this.image) return;
-    for (const { bitmap, box } of [this.overview, this.image]) context.drawImage(bitmap, ...this.rectangle(box));
+    const pictures = String(this.image.box) === String(this.request.box) ? [this.image] : [this.overview, this.image];
+    for (const { bitmap, box } of pictures) context.drawImage(bitmap, ...this.rectangle(box));
     context.save();
     this.options.decorate(context);
     context.restore();
