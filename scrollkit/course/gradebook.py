@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['AWAITING', 'page_name', 'Row', 'regraded', 'write_gradebook', 'read_gradebook']
 
-# %% ../../nbs/src/course/gradebook.ipynb #35b50d71
+# %% ../../nbs/src/course/gradebook.ipynb #b45f4668
 import hashlib
 import math
 import re
@@ -14,10 +14,12 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from ..core.errors import InputError
-from ..core.tables import read_table, write_table
+from ..core.tables import Table, read_table, write_table
 from .marking import Result
 
 # %% ../../nbs/src/course/gradebook.ipynb #1da133c4
@@ -73,7 +75,7 @@ def write_gradebook(path: Path, rows: Mapping[str, Row], points: Mapping[str, fl
     write_table(path, table.assign(written=written), float_format="%g", encoding="utf-8-sig")
     return table
 
-# %% ../../nbs/src/course/gradebook.ipynb #144582ba
+# %% ../../nbs/src/course/gradebook.ipynb #98cdb9d7
 def _row(marks: dict[str, float], record: str, text: dict[str, str], points: Mapping[str, float]) -> Row:
     recorded = {name: float(mark) for name, mark in re.findall(r"(\w+)=(-?[\d.]*\d)", record)}
     changed = {name: mark for name, mark in marks.items() if not math.isnan(mark) and mark != recorded.get(name)}
@@ -85,14 +87,22 @@ def _row(marks: dict[str, float], record: str, text: dict[str, str], points: Map
     return Row(automatic, typed, text)
 
 
+def _marks(table: Table, column: str) -> NDArray[np.float64]:
+    """A column of marks, with NaN where none is given yet."""
+    is_given = ~table.cells[column].isin(["", AWAITING]).to_numpy(bool)
+    marks = np.full(len(table), np.nan)
+    if is_given.any():
+        marks[is_given] = replace(table, cells=table.cells[is_given]).numbers(column)
+    return marks
+
+
 def read_gradebook(path: Path, points: Mapping[str, float]) -> dict[str, Row]:
     """The rows of a gradebook by their pages' names, or none if there is no such file yet."""
     if not path.exists():
         return {}
     summed = [*(name for name in points if name != "written"), "code", "total"]
     table = read_table(path, ["student", "written", "feedback", "autograded"], optional=summed, others=True)
-    table = replace(table, cells=table.cells.replace({"written": {AWAITING: ""}}))
-    marks = {name: table.numbers(name, blank=math.nan) for name in ("written", *summed) if name in table}
+    marks = {name: _marks(table, name) for name in ("written", *summed) if name in table}
     wrong = (marks["written"] < 0) | (marks["written"] > points["written"])
     table.refuse("written", wrong, f"but the question is worth 0 to {points['written']:g}")
     texts = {name: list(table.text(name)) for name in table.cells if name not in (*marks, "out_of")}

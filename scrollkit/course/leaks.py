@@ -5,14 +5,13 @@
 # %% auto #0
 __all__ = ['secret_lines', 'find_leaks']
 
-# %% ../../nbs/src/course/leaks.ipynb #369329da
+# %% ../../nbs/src/course/leaks.ipynb #b4b7d3a3
 import html
 import re
 from pathlib import Path
 
 from ..core.errors import InputError
 from ..core.files import AnyPath
-from ..core.text import read_text
 from .assignments import SOURCE, read_assignments
 
 # %% ../../nbs/src/course/leaks.ipynb #5d1d4e77
@@ -31,7 +30,7 @@ def secret_lines(source: AnyPath = SOURCE) -> list[str]:
     regions = [region for cell in cells for _, region in _SECRET.findall(cell.source)]
     return [line.strip() for region in regions for line in region.split("\n") if len(_letters(line)) >= _FEWEST_LETTERS]
 
-# %% ../../nbs/src/course/leaks.ipynb #5a7edb17
+# %% ../../nbs/src/course/leaks.ipynb #4805786d
 def find_leaks(folder: AnyPath, *, source: AnyPath = SOURCE) -> list[tuple[Path, str]]:
     """Each file under `folder` that holds a secret line, with the line. Packed files aren't opened."""
     paths = sorted(path for path in Path(folder).rglob("*") if path.is_file())
@@ -40,7 +39,7 @@ def find_leaks(folder: AnyPath, *, source: AnyPath = SOURCE) -> list[tuple[Path,
     secrets = {_letters(line): line for line in secret_lines(source)}
     leaks = []
     for path in paths:
-        text = read_text(path, strict=False)
+        text = path.read_bytes().decode(errors="replace")
         if path.suffix in (".html", ".htm", ".xml"):
             text = re.sub(r"</?[a-zA-Z][^<>]*>", "", text)
         letters = _letters(html.unescape(text))

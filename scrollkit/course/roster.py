@@ -37,7 +37,7 @@ def _platform_name(parts: Sequence[str]) -> str | None:
     matches = (pattern.match(part) for part in reversed(parts) for pattern in _PLATFORMS)
     return next((f"{match['name']} ({match['id']})" for match in matches if match), None)
 
-# %% ../../nbs/src/course/roster.ipynb #987b7ef4
+# %% ../../nbs/src/course/roster.ipynb #b9bd5b53
 def _wrapping_depth(uploads: Sequence[Upload]) -> int:
     """How many folders enclose everything."""
     depth = 0
@@ -53,6 +53,8 @@ def _wrapping_depth(uploads: Sequence[Upload]) -> int:
 def _owner(upload: Upload, depth: int, assignment_names: set[str]) -> str:
     """The student's name, or nothing if only the file's own name can stand for it."""
     folders = upload.path.parts[depth : None if upload.is_folder else -1]
+    if folders and folders[-1].casefold().endswith(".zip"):  # A student's own zip names them only if nothing else does.
+        folders = folders[:-1] or (folders[-1][:-4],)
     # nbgrader keeps each assignment in a folder of its own, inside the student's.
     name = "/".join(folder for folder in folders if folder not in assignment_names)
     return _platform_name(upload.path.parts[depth:]) or name
