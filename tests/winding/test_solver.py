@@ -111,7 +111,7 @@ def test_small_tangles_get_an_answer_that_keeps_their_bridges(seed):
     solution, (claims, listing) = winding.solve(graph), list_claims(graph)
     pairs = np.sort(graph.edges, axis=1)
     single = (pairs[:, None] == pairs).all(axis=2).sum(axis=1) == 1
-    assert solution.believed[listing.edge][find_bridges(claims.arcs) & single[listing.edge]].all()
+    assert solution.believed[listing.edge][find_bridges(claims) & single[listing.edge]].all()
     assert ((solution.confidence >= 0) & (solution.confidence <= 1)).all()
 
 
@@ -205,7 +205,7 @@ def test_cycle_counts_and_bridges_match_networkx(seed):
         paths = [path for path in nx.all_simple_edge_paths(network, *pair, cutoff=3) if len(path) > 1]
         closed = sum(sum(network.edges[step]["turns"] for step in path) == claims.turns[edge] for path in paths)
         assert (agreement[edge], seen[edge]) == pytest.approx(((closed + 0.1) / (len(paths) + 0.2), len(paths)))
-        assert find_bridges(claims.arcs)[edge] == (frozenset(pair) in bridges)
+        assert find_bridges(claims)[edge] == (frozenset(pair) in bridges)
 
 
 @pytest.mark.parametrize("with_heights", [True, False])

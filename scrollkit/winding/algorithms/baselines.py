@@ -5,14 +5,16 @@
 # %% auto #0
 __all__ = ['BASELINES', 'relax_springs', 'walk_randomly']
 
-# %% ../../../nbs/src/winding/algorithms/baselines.ipynb #63a97017
+# %% ../../../nbs/src/winding/algorithms/baselines.ipynb #e1372918
 import numpy as np
 from numba import njit
 from scipy.sparse import csr_array, diags_array, eye_array
 from scipy.sparse.csgraph import breadth_first_order, minimum_spanning_tree
 from scipy.sparse.linalg import cg
 
-from .claims import Arcs, Claims, components_by_size
+from .arcs import Arcs
+from .claims import Claims
+from .links import components_by_size
 from ..data.umbilicus import Flags, Floats, Integers
 
 # %% ../../../nbs/src/winding/algorithms/baselines.ipynb #83c89275
@@ -60,7 +62,7 @@ def relax_springs(claims: Claims, angle: Floats, seed: int) -> tuple[Integers, F
         held = strain < limit
     return _hand_out_turns(claims, strain, held)
 
-# %% ../../../nbs/src/winding/algorithms/baselines.ipynb #e6933a9a
+# %% ../../../nbs/src/winding/algorithms/baselines.ipynb #b879c2dd
 _WALKS_PER_PATCH, _LONGEST_WALK = 100, 8
 
 
@@ -74,7 +76,7 @@ def _walk(
     for _ in range(_WALKS_PER_PATCH * len(turn)):
         path = [members[int(random.random() * len(members))]]
         for _ in range(_LONGEST_WALK):
-            low, high = arcs.start[path[-1]], arcs.start[path[-1] + 1]
+            low, high = np.int64(arcs.start[path[-1]]), np.int64(arcs.start[path[-1] + 1])
             draw = reach[low] + random.random() * (reach[high] - reach[low])
             arc = low + np.searchsorted(reach[low + 1 : high], draw)
             node, arrival = np.int64(arcs.head[arc]), turn[path[-1]] + claimed[arc]

@@ -5,15 +5,15 @@
 # %% auto #0
 __all__ = ['STATES', 'Singles', 'Beliefs', 'propagate']
 
-# %% ../../../nbs/src/winding/algorithms/beliefs.ipynb #54088712
+# %% ../../../nbs/src/winding/algorithms/beliefs.ipynb #c6d18624
 from dataclasses import dataclass
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
 from ...core.progress import progress
-from .claims import Arcs, Claims
+from .arcs import Arcs, kernel
+from .claims import Claims
 from .laws import FARTHEST, Laws, edge_kinds, fit_laws
 from ..data.umbilicus import Floats, Integers
 
@@ -43,20 +43,19 @@ class Beliefs:
         """Each patch's likeliest turn. A near tie leaves it in place."""
         return self.turn + (self.on_sheets + np.array([0, 0.05, 0], np.float32)).argmax(axis=1).astype(np.int32) - 1
 
-# %% ../../../nbs/src/winding/algorithms/beliefs.ipynb #e5695ff2
-@njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+# %% ../../../nbs/src/winding/algorithms/beliefs.ipynb #b8d470e5
+@kernel
 def _sweep(
-    arcs: Arcs, kind: Integers, error: Integers, laws: Laws, prior: Singles, cavity: Singles, step: int
-) -> Singles:
-    """Update every patch's cavities in turn, forward or backward as `step` is 1 or -1. Returns the states' chances."""
-    chances, belief = np.empty_like(prior), np.empty(5)
-    heard = np.empty((np.max(arcs.start[1:] - arcs.start[:-1]), 5), np.float32)
-    for node in range(0 if step > 0 else len(prior) - 1, len(prior) if step > 0 else -1, step):
+    arcs: Arcs, kind: Integers, error: Integers, laws: Laws, cavity: Singles, chances: Singles, order: Integers
+) -> None:
+    """Update the cavities of the patches in this `order`, and turn their prior `chances` into beliefs."""
+    belief = np.empty(5)
+    for node in order:
         first, last = arcs.start[node], arcs.start[node + 1]
         for state in range(5):
-            belief[state] = prior[node, state]
+            belief[state] = chances[node, state]
         for arc in range(first, last):
-            back, row, sign, below = arcs.reverse[arc], kind[arc], arcs.sign[arc], np.float32(0)
+            back, row, sign = arcs.reverse[arc], kind[arc], arcs.sign[arc]
             for own in range(3):
                 if_sound = if_noisy = np.float32(1e-7)
                 for other in range(3):
@@ -64,44 +63,41 @@ def _sweep(
                     sound, noisy = cavity[back, 0, other], cavity[back, 1, other]
                     if_sound += sound * laws[row, 0, column] + noisy * laws[row, 1, column]
                     if_noisy += sound * laws[row, 1, column] + noisy * laws[row, 2, column]
-                heard[arc - first, 2 * own] = if_sound
-                if own:
-                    heard[arc - first, 2 * own - 1] = (below + if_noisy) / 2
-                below = if_noisy
+                cavity[arc, 0, own], cavity[arc, 1, own] = if_sound, if_noisy
             scale = 1 / (belief[0] + belief[1] + belief[2] + belief[3] + belief[4])
-            for state in range(5):
-                belief[state] *= heard[arc - first, state] * scale
+            for own in range(3):
+                belief[2 * own] *= scale * cavity[arc, 0, own]
+            for own in range(2):
+                belief[2 * own + 1] *= scale * (cavity[arc, 1, own] + cavity[arc, 1, own + 1]) / 2
         scale = 1 / (belief[0] + belief[1] + belief[2] + belief[3] + belief[4])
         for state in range(5):
             chances[node, state] = belief[state] * scale + 1e-12
         for arc in range(first, last):
-            total = np.float32(0)
-            for state in range(5):
-                heard[arc - first, state] = chances[node, state] / heard[arc - first, state]
-                total += heard[arc - first, state]
-            lower, upper = heard[arc - first, 1] / (2 * total), heard[arc - first, 3] / (2 * total)
-            cavity[arc, 1, 0], cavity[arc, 1, 1], cavity[arc, 1, 2] = lower, lower + upper, upper
-            for own in range(3):
-                cavity[arc, 0, own] = heard[arc - first, 2 * own] / total
-    return chances
+            below = chances[node, 0] / cavity[arc, 0, 0]
+            lower = chances[node, 1] / (cavity[arc, 1, 0] + cavity[arc, 1, 1])
+            in_place = chances[node, 2] / cavity[arc, 0, 1]
+            upper = chances[node, 3] / (cavity[arc, 1, 1] + cavity[arc, 1, 2])
+            above = chances[node, 4] / cavity[arc, 0, 2]
+            share = np.float32(1) / (below + lower + lower + in_place + upper + upper + above)
+            cavity[arc, 0, 0], cavity[arc, 0, 1], cavity[arc, 0, 2] = share * below, share * in_place, share * above
+            cavity[arc, 1, 0], cavity[arc, 1, 2] = share * lower, share * upper
+            cavity[arc, 1, 1] = share * (lower + upper)
 
-# %% ../../../nbs/src/winding/algorithms/beliefs.ipynb #8823c242
-@njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
-def _count(sample: Integers, reverse: Integers, kind: Integers, error: Integers, laws: Laws, cavity: Singles) -> Floats:
-    """The expected number of edges with each kind, count of noisy ends and error, among the arcs in `sample`."""
-    counts, joint = np.zeros(laws.shape), np.empty((3, 5))
-    for arc in sample:
-        joint[:], total = 0, 0.0
-        for own_noisy, other_noisy, own, other in np.ndindex(2, 2, 3, 3):
-            ends = cavity[arc, own_noisy, own] * cavity[reverse[arc], other_noisy, other]
-            chance = ends * laws[kind[arc], own_noisy + other_noisy, error[arc] + other - own]
-            joint[own_noisy + other_noisy, 2 + other - own] += chance
-            total += chance
-        for noisy_ends, shift in np.ndindex(3, 5):
-            counts[kind[arc], noisy_ends, error[arc] + shift - 2] += joint[noisy_ends, shift] / total
-    return counts
+# %% ../../../nbs/src/winding/algorithms/beliefs.ipynb #042a870c
+def _count(kind: Integers, error: Integers, laws: Laws, here: Singles, there: Singles) -> Floats:
+    """The expected number of edges with each kind, count of noisy ends and error.
 
-# %% ../../../nbs/src/winding/algorithms/beliefs.ipynb #2bbd30b0
+    `here` and `there` are the cavities at the edges' two ends, as (2, 3, edges).
+    """
+    joint = np.zeros((3, 5, len(kind)), np.float32)  # by noisy ends, and by the sheets that the ends add to the error
+    for here_noisy, there_noisy, sheet in np.ndindex(2, 2, 3):
+        joint[here_noisy + there_noisy, 2 - sheet : 5 - sheet] += here[here_noisy, sheet] * there[there_noisy]
+    noisy_ends, added = np.ogrid[:3, -2:3]
+    cell = (noisy_ends * laws.shape[2] + added)[..., None] + (kind.astype(np.intp) * laws[0].size + error)
+    joint *= laws.take(cell)
+    return np.bincount(cell.ravel(), (joint / joint.sum(axis=(0, 1))).ravel(), laws.size).reshape(laws.shape)
+
+# %% ../../../nbs/src/winding/algorithms/beliefs.ipynb #fee4ba1d
 _MOST_COUNTED = 60_000  # edges, which are plenty for a few hundred numbers
 
 
@@ -123,12 +119,16 @@ def propagate(
     laws = earlier.laws if earlier else fit_laws()
     noise = earlier.noise if earlier else np.full(claims.num_nodes, 0.15, np.float32)
     cavity = np.tile(np.array([[0.05, 0.75, 0.05], [0.04, 0.07, 0.04]], np.float32), (len(kind), 1, 1))
-    sample = np.flatnonzero(arcs.sign > 0)[:: len(claims.turns) // _MOST_COUNTED + 1].copy()
+    sample = np.flatnonzero(arcs.sign > 0)[:: len(claims.turns) // _MOST_COUNTED + 1]
+    forward = np.arange(claims.num_nodes, dtype=np.uint32)
+    backward = forward[::-1].copy()
     for _ in progress(range(rounds), "Weighing beliefs"):
         prior = _prior(claims, noise) * (1 if evidence is None else evidence)
-        for step in (1, -1):
-            chances = _sweep(arcs, kind, error, laws, prior, cavity, step)
-        laws = fit_laws(_count(sample, arcs.reverse, kind, error, laws, cavity))
+        for order in (forward, backward):
+            chances = prior.copy()
+            _sweep(arcs, kind, error, laws, cavity, chances, order)
+        here, there = (cavity[ends].transpose(1, 2, 0).copy() for ends in (sample, arcs.reverse[sample]))
+        laws = fit_laws(_count(kind[sample], error[sample], laws, here, there))
         beliefs = Beliefs(turn, chances, laws)
         noise = beliefs.noise
     return beliefs

@@ -5,13 +5,14 @@
 # %% auto #0
 __all__ = ['UNCHECKED', 'DETACHED', 'weakest_margin', 'checked_by_cycles', 'confidence_of']
 
-# %% ../../../nbs/src/winding/algorithms/confidence.ipynb #abd57a1f
+# %% ../../../nbs/src/winding/algorithms/confidence.ipynb #092d27f8
 import numpy as np
 from scipy.special import expit
 
 from .beliefs import Beliefs, Singles
-from .claims import Claims, components_by_size
+from .claims import Claims
 from .cycles import find_bridges
+from .links import components_by_size
 from .merging import merge_rounds
 from ..data.umbilicus import Flags, Floats, Integers
 
@@ -40,10 +41,10 @@ def weakest_margin(claims: Claims, errors: Integers, costs: Singles) -> Floats:
         weakest = np.minimum(weakest[: len(margin)], margin)[joined]
     return weakest
 
-# %% ../../../nbs/src/winding/algorithms/confidence.ipynb #0aa1354d
+# %% ../../../nbs/src/winding/algorithms/confidence.ipynb #05d83925
 def checked_by_cycles(claims: Claims) -> Flags:
     """Which patches are tied to the scroll's body by at least two separate paths."""
-    on_cycle = ~find_bridges(claims.arcs) & (claims.component[claims.source] == 0)
+    on_cycle = ~find_bridges(claims) & (claims.component[claims.source] == 0)
     body = components_by_size(claims.source[on_cycle], claims.target[on_cycle], claims.num_nodes) == 0
     return body & on_cycle.any()
 

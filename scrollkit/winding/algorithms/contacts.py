@@ -6,15 +6,15 @@
 __all__ = ['RAYS_ACROSS_A_PATCH', 'MOST_SHEETS', 'CONTINUITY', 'CLIMB_SPACINGS', 'SAMPLE_PATCHES', 'Survey', 'survey',
            'winding_direction', 'patch_graph', 'weigh_contacts']
 
-# %% ../../../nbs/src/winding/algorithms/contacts.ipynb #9fcabb29
+# %% ../../../nbs/src/winding/algorithms/contacts.ipynb #191f57a6
 from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
 from ...core.errors import InputError
-from .claims import link_matrix
 from .cutting import Patches, continuations
+from .links import adjacency_matrix
 from .rays import Fan, Hits, cast
 from .solver import refine, solve
 from .spacing import jitter, local_spacing
@@ -45,12 +45,12 @@ def _claims(
     claims = claims[(source != target) & (weight > 0)]
     return claims.groupby(["source", "target", "seams", "sheets"], as_index=False, sort=False).sum()
 
-# %% ../../../nbs/src/winding/algorithms/contacts.ipynb #0f9d24cf
+# %% ../../../nbs/src/winding/algorithms/contacts.ipynb #afd77c95
 def _grain(patches: Patches, hits: Hits) -> Floats:
     """For each patch, the mean normal of the surfaces next to it, or its own if there are none."""
     beside = hits.ray[1:] == hits.ray[:-1]
-    nearby = link_matrix(hits.value[:-1][beside], hits.value[1:][beside], len(patches.ids))
-    return unit((nearby + nearby.T) @ patches.normal + 0.01 * patches.normal)
+    nearby = adjacency_matrix(np.column_stack([hits.value[:-1], hits.value[1:]])[beside], len(patches.ids))
+    return unit(nearby @ patches.normal + 0.01 * patches.normal)
 
 
 def _continuity(patches: Patches, grain: Floats, spacing: float) -> pd.DataFrame:

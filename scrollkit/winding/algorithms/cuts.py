@@ -5,45 +5,39 @@
 # %% auto #0
 __all__ = ['descend']
 
-# %% ../../../nbs/src/winding/algorithms/cuts.ipynb #515ca0e0
+# %% ../../../nbs/src/winding/algorithms/cuts.ipynb #201481fe
 from itertools import count
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
 from ...core.progress import progress
-from .claims import Arcs, Claims
+from .arcs import Arcs, kernel
+from .claims import Claims
 from ..data.umbilicus import Flags, Integers
 
-# %% ../../../nbs/src/winding/algorithms/cuts.ipynb #178f7977
-@njit(cache=True, nogil=True)
-def _heights(arcs: Arcs, spare: Integers, excess: Integers) -> Integers:
-    """Steps to the nearest deficit, along arcs with room to spare. Out of reach is the count of patches."""
-    far = len(excess)
-    distance, queue, size = np.full(far, far, np.int32), np.empty(far, np.int32), 0
-    for node in range(far):
-        if excess[node] < 0:
-            distance[node], queue[size] = 0, node
-            size += 1
-    done = 0
+# %% ../../../nbs/src/winding/algorithms/cuts.ipynb #1ba606bc
+@kernel
+def _measure_heights(arcs: Arcs, spare: Integers, height: Integers, queue: Integers, size: int) -> None:
+    """Search outward from the first `size` patches of the `queue`, against arcs with room to spare."""
+    far, done = len(height), 0
     while done < size:
         node = queue[done]
         done += 1
+        above = height[node] + 1
         for arc in range(arcs.start[node], arcs.start[node + 1]):
+            # An `if` here would be mispredicted half of the time, so the neighbour is always written down.
             other = arcs.head[arc]
-            if distance[other] == far and spare[arcs.reverse[arc]] > 0:
-                distance[other], queue[size] = distance[node] + 1, other
-                size += 1
-    return distance
+            is_new = (height[other] == far) & (spare[arcs.reverse[arc]] > 0)
+            height[other] -= is_new * (far - above)
+            queue[size] = other
+            size += is_new
 
 
-@njit(cache=True, nogil=True)
-def _push(arcs: Arcs, spare: Integers, excess: Integers, height: Integers, active: Integers) -> None:
-    """Pass on the excess of the `active` patches, first come first served, until the heights are due to be measured."""
-    far = len(excess)
-    queue, front, size, relabels = np.empty(far, np.int32), 0, len(active), 0
-    queue[:size] = active
+@kernel
+def _push(arcs: Arcs, spare: Integers, excess: Integers, height: Integers, queue: Integers, size: int) -> None:
+    """Pass on the excess of the first `size` patches of the `queue`, until the heights are due to be measured."""
+    far, front, relabels = len(excess), 0, 0
     while size and relabels <= far // 3:
         node = queue[front]
         front, size = front + 1 if front + 1 < far else 0, size - 1
@@ -52,7 +46,7 @@ def _push(arcs: Arcs, spare: Integers, excess: Integers, height: Integers, activ
             for arc in range(arcs.start[node], arcs.start[node + 1]):
                 other = arcs.head[arc]
                 if spare[arc] > 0 and height[other] < height[node]:
-                    amount = min(excess[node], spare[arc])
+                    amount = excess[node] if excess[node] < spare[arc] else spare[arc]
                     spare[arc] -= amount
                     spare[arcs.reverse[arc]] += amount
                     excess[node] -= amount
@@ -62,8 +56,8 @@ def _push(arcs: Arcs, spare: Integers, excess: Integers, height: Integers, activ
                         size += 1
                     if excess[node] == 0:
                         break
-                elif spare[arc] > 0:
-                    lowest = min(lowest, height[other] + 1)
+                elif spare[arc] > 0 and height[other] < lowest:
+                    lowest = height[other] + 1
             if excess[node] > 0:
                 height[node] = lowest
                 relabels += 1
@@ -71,12 +65,19 @@ def _push(arcs: Arcs, spare: Integers, excess: Integers, height: Integers, activ
 
 def _balance(arcs: Arcs, spare: Integers, excess: Integers) -> Flags:
     """Cancel as much excess against deficits as the arcs can carry, and say which patches then reach no deficit."""
+    far, queue = len(excess), np.empty(len(excess) + 1, np.uint32)
+
+    def line_up(chosen: Flags) -> int:
+        patches = np.flatnonzero(chosen)
+        queue[: len(patches)] = patches
+        return len(patches)
+
     while True:
-        height = _heights(arcs, spare, excess)
-        active = np.flatnonzero((excess > 0) & (height < len(excess))).astype(np.int32)
-        if not len(active):
-            return height == len(excess)
-        _push(arcs, spare, excess, height, active)
+        height = np.where(excess < 0, np.int32(0), np.int32(far))
+        _measure_heights(arcs, spare, height, queue, line_up(excess < 0))
+        if not (active := line_up((excess > 0) & (height < far))):
+            return height == far
+        _push(arcs, spare, excess, height, queue, active)
 
 # %% ../../../nbs/src/winding/algorithms/cuts.ipynb #bf4f6952
 _STEPS_PER_UNIT = 32  # whole numbers make the flow end exactly

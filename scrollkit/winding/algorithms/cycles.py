@@ -5,60 +5,68 @@
 # %% auto #0
 __all__ = ['agreement_of', 'cycle_agreement', 'find_bridges', 'honour_bridges']
 
-# %% ../../../nbs/src/winding/algorithms/cycles.ipynb #ba2b1259
+# %% ../../../nbs/src/winding/algorithms/cycles.ipynb #ac0163ff
 from dataclasses import replace
 
 import numpy as np
-from numba import njit
 
-from .claims import Arcs, Claims, components_by_size, list_claims
+from .arcs import Arcs, kernel
+from .claims import Claims, list_claims
+from .links import components_by_size
 from .merging import merge
 from ..data.graph import PatchGraph
 from ..data.umbilicus import Flags, Floats, Integers
 
-# %% ../../../nbs/src/winding/algorithms/cycles.ipynb #33d86ba6
+# %% ../../../nbs/src/winding/algorithms/cycles.ipynb #33b95f88
 _MOST_ARCS = 16  # a patch's arcs that are followed, so that a hub can't make the work cubic
 
 
-@njit(cache=True, nogil=True)
-def _count_cycles(arcs: Arcs, claimed: Integers, trust: Floats) -> tuple[Floats, Floats]:
-    """For each edge, the weight of its cycles that close, and of all. `claimed` and `trust` are given by arc."""
+@kernel
+def _count_cycles(
+    arcs: Arcs, stop: Integers, claimed: Integers, trust: Floats, direct: Integers, twin: Integers, tally: Floats
+) -> None:
+    """Add to `tally` the weight of each edge's cycles that don't close, and of those that do.
+
+    A patch's arcs are followed up to its `stop`. `claimed` and `trust` are given by arc. The rest is room to work
+    in: `direct` holds an arc from the first patch to each later neighbour, or -1, and `twin` the next such arc.
+    """
     start, head = arcs.start, arcs.head
-    closed, seen = np.zeros(len(head) // 2), np.zeros(len(head) // 2)
-    direct = np.full(len(start), -1, np.int32)  # an arc from the first patch to each later neighbour
-    twin = np.empty(len(head), np.int32)  # the next arc between the same two patches
 
     def close(last: int, turns: int, weight: float) -> None:
         chord = direct[last]
         while chord >= 0:
-            seen[arcs.edge[chord]] += weight
-            closed[arcs.edge[chord]] += weight * (turns == claimed[chord])
+            tally[arcs.edge[chord], np.uint8(turns == claimed[chord])] += weight
             chord = twin[chord]
 
-    for first in range(len(start) - 1):
+    for first in range(len(stop)):
         for arc in range(start[first], start[first + 1]):
             if head[arc] > first:
                 twin[arc], direct[head[arc]] = direct[head[arc]], arc
-        for one in range(start[first], min(start[first + 1], start[first] + _MOST_ARCS)):
-            for two in range(start[head[one]], min(start[head[one] + 1], start[head[one]] + _MOST_ARCS)):
-                if head[two] == first:
+        for one in range(start[first], stop[first]):
+            second = head[one]
+            for two in range(start[second], stop[second]):
+                third = head[two]
+                if third == first:
                     continue
                 turns, weight = claimed[one] + claimed[two], trust[one] * trust[two]
-                close(head[two], turns, weight)
-                for three in range(start[head[two]], min(start[head[two] + 1], start[head[two]] + _MOST_ARCS)):
-                    if head[three] != head[one]:
+                close(third, turns, weight)
+                for three in range(start[third], stop[third]):
+                    if head[three] != second:
                         close(head[three], turns + claimed[three], weight * trust[three])
         for arc in range(start[first], start[first + 1]):
             direct[head[arc]] = -1
-    return closed, seen
 
-# %% ../../../nbs/src/winding/algorithms/cycles.ipynb #2451030c
+# %% ../../../nbs/src/winding/algorithms/cycles.ipynb #533b5e03
 def agreement_of(claims: Claims, *, rounds: int = 3) -> tuple[Floats, Floats]:
     """Each claim's agreement, and the weight of the cycles behind it. With no cycle, the agreement is a half."""
     arcs, agreement = claims.arcs, np.ones(len(claims.turns))
     claimed = claims.turns[arcs.edge] * arcs.sign
+    stop = np.minimum(arcs.start[1:], arcs.start[:-1] + _MOST_ARCS)
+    direct, twin = np.full(claims.num_nodes, -1, np.int32), np.empty(len(claimed), np.int32)
     for _ in range(rounds):
-        closed, seen = _count_cycles(arcs, claimed, agreement[arcs.edge])
+        tally = np.zeros((len(agreement), 2))
+        _count_cycles(arcs, stop, claimed, agreement[arcs.edge], direct, twin, tally)
+        closed, seen = tally[:, 1], tally[:, 0] + tally[:, 1]
         agreement = (closed + 0.1) / (seen + 0.2)
     return agreement, seen
 
@@ -70,22 +78,19 @@ def cycle_agreement(graph: PatchGraph) -> tuple[Floats, Floats]:
     agreement[listing.edge], support[listing.edge] = agreement_of(claims)
     return agreement, support
 
-# %% ../../../nbs/src/winding/algorithms/cycles.ipynb #22dda540
-@njit(cache=True, nogil=True)
-def find_bridges(arcs: Arcs) -> Flags:
-    """Which edges lie on no cycle of three or more patches."""
-    num_nodes = len(arcs.start) - 1
-    depth, highest = np.zeros(num_nodes, np.int32), np.zeros(num_nodes, np.int32)
-    parent, cursor = np.full(num_nodes, -1, np.int32), arcs.start.copy()
-    for root in range(num_nodes):
+# %% ../../../nbs/src/winding/algorithms/cycles.ipynb #73e37b5f
+@kernel
+def _search_in_depth(arcs: Arcs, cursor: Integers, parent: Integers, depth: Integers, highest: Integers) -> None:
+    """Fill in each patch's `parent`, its `depth` from 1, and the `highest` depth that a cycle through it reaches."""
+    for root in range(len(parent)):
         node = root if depth[root] == 0 else -1
         if node >= 0:
             depth[root] = highest[root] = 1
         while node >= 0:
             if cursor[node] == arcs.start[node + 1]:
                 child, node = node, parent[node]
-                if node >= 0:
-                    highest[node] = min(highest[node], highest[child])
+                if node >= 0 and highest[child] < highest[node]:
+                    highest[node] = highest[child]
                 continue
             other = arcs.head[cursor[node]]
             cursor[node] += 1
@@ -93,19 +98,21 @@ def find_bridges(arcs: Arcs) -> Flags:
                 parent[other] = node
                 depth[other] = highest[other] = depth[node] + 1
                 node = other
-            elif other != parent[node]:
-                highest[node] = min(highest[node], depth[other])
-    is_bridge = np.zeros(len(arcs.head) // 2, np.bool_)
-    for node in range(num_nodes):
-        for arc in range(arcs.start[node], arcs.start[node + 1]):
-            if arcs.head[arc] == parent[node] and highest[node] == depth[node]:
-                is_bridge[arcs.edge[arc]] = True
-    return is_bridge
+            elif other != parent[node] and depth[other] < highest[node]:
+                highest[node] = depth[other]
 
-# %% ../../../nbs/src/winding/algorithms/cycles.ipynb #f106632d
+
+def find_bridges(claims: Claims) -> Flags:
+    """Which edges lie on no cycle of three or more patches."""
+    parent, (depth, highest) = np.full(claims.num_nodes, -1, np.int32), np.zeros((2, claims.num_nodes), np.int32)
+    _search_in_depth(claims.arcs, claims.arcs.start.copy(), parent, depth, highest)
+    hangs_from = np.where(highest == depth, parent, -1)
+    return (hangs_from[claims.source] == claims.target) | (hangs_from[claims.target] == claims.source)
+
+# %% ../../../nbs/src/winding/algorithms/cycles.ipynb #29008ee3
 def honour_bridges(claims: Claims, turn: Integers) -> Integers:
     """The turns with whole parts shifted so that every bridge holds. Of parallel ones, the most certain claim does."""
-    is_bridge, errors = find_bridges(claims.arcs), claims.errors(turn)
+    is_bridge, errors = find_bridges(claims), claims.errors(turn)
     if not errors[is_bridge].any():
         return turn
     part = components_by_size(claims.source[~is_bridge], claims.target[~is_bridge], claims.num_nodes)

@@ -13,7 +13,7 @@ from scipy.ndimage import convolve1d
 from .claims import Claims
 from ..data.umbilicus import Floats, Integers
 
-# %% ../../../nbs/src/winding/algorithms/laws.ipynb #71820338
+# %% ../../../nbs/src/winding/algorithms/laws.ipynb #38029254
 FARTHEST = 5  # laws cover the errors from -5 to 5 turns
 _ERRORS = np.arange(-FARTHEST, FARTHEST + 1)
 _REACHES = 4
@@ -31,7 +31,7 @@ def edge_kinds(claims: Claims) -> Integers:
             certainty = claims.certainty[alike]
             rank[alike] = np.searchsorted(np.quantile(certainty, _RANK_CUTS), certainty, side="right")
     reach = claims.reach.clip(max=_REACHES - 1)
-    return np.ravel_multi_index((claims.same_block, reach, rank), _SHAPE[:3]).astype(np.int16)
+    return np.ravel_multi_index((claims.same_block, reach, rank), _SHAPE[:3]).astype(np.uint8)
 
 # %% ../../../nbs/src/winding/algorithms/laws.ipynb #0224bc66
 def _shares(counts: Floats, axis: int | tuple[int, ...] = -1) -> Floats:

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['METHODS', 'EdgeModel', 'refine', 'solve']
 
-# %% ../../../nbs/src/winding/algorithms/solver.ipynb #1029d020
+# %% ../../../nbs/src/winding/algorithms/solver.ipynb #10b80f89
 from dataclasses import dataclass, replace
 from typing import Protocol
 
@@ -20,7 +20,7 @@ from .claims import Claims, Listing, list_claims
 from .confidence import confidence_of
 from .cuts import descend
 from .cycles import agreement_of, honour_bridges
-from .fringe import slipped_inward
+from .fringe import false_starts, slipped_inward
 from .geometry import measure_layout, predict_winding, state_likelihoods
 from .laws import edge_kinds, law_costs
 from .merging import merge
@@ -30,13 +30,17 @@ from ..data.graph import PatchGraph
 from ..data.solution import Solution
 from ..data.umbilicus import Flags, Floats, Integers
 
-# %% ../../../nbs/src/winding/algorithms/solver.ipynb #1e8fca49
+# %% ../../../nbs/src/winding/algorithms/solver.ipynb #a3ed2c89
 @dataclass(frozen=True, eq=False)
 class _Problem:
     graph: PatchGraph
     claims: Claims
     listing: Listing
     shift: Integers  # each patch's turns above its node
+
+    def nodes_within(self, patches: Flags) -> Flags:
+        """The nodes that hold none but these patches."""
+        return np.bincount(self.listing.node, ~patches) == 0
 
     def solution(self, turn: Integers, noise: NDArray[np.floating], confidence: Floats) -> Solution:
         node = self.listing.node
@@ -103,7 +107,7 @@ def _position_evidence(problem: _Problem, beliefs: Beliefs, turn: Integers) -> S
     evidence[main] = state_likelihoods((predicted - initial - turn[main])[:, None] - STATES, spread)
     return evidence
 
-# %% ../../../nbs/src/winding/algorithms/solver.ipynb #b7d6c534
+# %% ../../../nbs/src/winding/algorithms/solver.ipynb #7fa6162a
 def _settle(
     claims: Claims, turn: Integers, earlier: Beliefs | None = None, evidence: Singles | None = None
 ) -> tuple[Integers, Beliefs]:
@@ -113,12 +117,15 @@ def _settle(
 
 
 def _finish(problem: _Problem, turn: Integers, noise: NDArray[np.floating], confidence: Floats) -> Solution:
-    """The solution, with its inner fringe put right. What moves is doubtful, and tied patches move together."""
+    """The solution, with its inner fringe put right. Whatever that touches is doubtful."""
     solution = problem.solution(turn, noise, confidence)
-    moved = np.bincount(problem.listing.node, ~slipped_inward(problem.graph, solution)) == 0
-    if not moved.any():
-        return solution
-    return problem.solution(turn + solution.direction * moved, noise, confidence.clip(max=np.where(moved, 0.5, 1)))
+    if (moved := problem.nodes_within(slipped_inward(problem.graph, solution))).any():
+        turn, confidence = turn + solution.direction * moved, np.where(moved, confidence.clip(max=0.5), confidence)
+        solution = problem.solution(turn, noise, confidence)
+    if (false := problem.nodes_within(false_starts(problem.graph, solution))).any():
+        noise, confidence = np.where(false, 0.5, noise), np.where(false, confidence.clip(max=0.5), confidence)
+        solution = problem.solution(turn, noise, confidence)
+    return solution
 
 
 def _solve_by_cuts(problem: _Problem) -> Solution:

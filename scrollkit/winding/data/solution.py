@@ -26,7 +26,7 @@ def layers_of(angle: Floats, sound: Flags, direction: int) -> Integers:
     innermost = outward[sound].min() if sound.any() else np.nanmin(outward)
     return np.nan_to_num(np.floor((outward - innermost) / 360), nan=-1).astype(np.int64)
 
-# %% ../../../nbs/src/winding/data/solution.ipynb #3739034a
+# %% ../../../nbs/src/winding/data/solution.ipynb #e9f5dd3b
 @dataclass(frozen=True, repr=False, eq=False)
 class Solution(Summarised):
     """A solver's answer, in the graph's order of patches and edges.
@@ -49,6 +49,11 @@ class Solution(Summarised):
     simulated: bool = False
     notes: tuple[str, ...] = ()
 
+    @property
+    def noisy(self) -> Flags:
+        """The patches that are at least as likely to be false as true."""
+        return self.noise >= 0.5
+
     def check_against(self, graph: PatchGraph) -> None:
         """Refuse a graph that this isn't a solution of."""
         same_size = (len(self.angle), len(self.believed)) == (graph.num_nodes, graph.num_edges)
@@ -68,13 +73,13 @@ class Solution(Summarised):
         return pd.concat([patches[["id"]], answers, patches.drop(columns="id")], axis=1)
 
     def summary(self) -> dict[str, str]:
-        sound = self.placed & (self.noise < 0.5)
+        sound = self.placed & ~self.noisy
         facts = {
             "patches": f"{len(self.angle):,}" + (" (simulated)" if self.simulated else ""),
             "layers": f"{self.layer[sound].max(initial=0) + 1:,}",
             "components": f"{self.component.max() + 1:,}, with {(~self.placed).sum():,} patches not placed",
             "confident": f"{(self.confidence >= 0.9).mean():.1%} of patches have a confidence of 0.9 or more",
-            "noisy": f"{(self.noise >= 0.5).mean():.1%} of patches",
+            "noisy": f"{self.noisy.mean():.1%} of patches",
             "edges broken": f"{(~self.believed).sum():,} of {len(self.believed):,}",
         }
         return facts | ({"notes": " ".join(self.notes)} if self.notes else {})
