@@ -33,7 +33,7 @@ def active_client() -> Any:
         return sys.modules["distributed"].Client.current()
     return None
 
-# %% ../../nbs/src/core/cluster.ipynb #a7b2d138
+# %% ../../nbs/src/core/cluster.ipynb #e0002559
 def count_slots(client: Any) -> int:
     """How many jobs the cluster runs at once. One that has no worker, or another scrollkit, is refused."""
     from distributed.utils import TimeoutError as NoWorker
@@ -59,8 +59,9 @@ def connected(address: str) -> Iterator[None]:
     """Run a block with the scheduler at `address` as the active cluster."""
     distributed = import_extra("distributed", "dask", "A cluster")
     try:
-        # A default client that fails to connect would stay the default.
-        client = distributed.Client(address, timeout=_PATIENCE_S, set_as_default=False)
+        # This first call is impatient. The run's own client mustn't be, since a busy scheduler answers late.
+        distributed.Client(address, timeout=_PATIENCE_S, set_as_default=False).close()
+        client = distributed.Client(address, set_as_default=False)
     except (OSError, ValueError, TypeError, RuntimeError) as error:
         raise InputError(
             f"No Dask scheduler answers at {address} ({error}). Give the address that `dask scheduler` printed, such "
