@@ -8,12 +8,14 @@ python benchmarks/explorer_winding.py doubt       how often the doubtful regions
 
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from itertools import cycle
 from pathlib import Path
 
 import click
 import numpy as np
 import pandas as pd
+import psutil
 from browser import Notebook, open_notebook, time_to_paint
 from measure import real_data
 from playwright.sync_api import Locator
@@ -47,12 +49,23 @@ def drag(target: Locator, start: tuple[float, float], end: tuple[float, float]) 
     mouse.up()
 
 
+def cpu_ms() -> float:
+    """CPU time so far in the browser, the server and the kernel. Playwright's driver, which is node, is left out."""
+    total = 0.0
+    for process in psutil.Process().children(recursive=True):
+        with suppress(psutil.NoSuchProcess):
+            total += sum(process.cpu_times()[:2]) * (process.name() not in ("node", "MainThread"))
+    return 1000 * total
+
+
 def time_actions(notebook: Notebook, actions: Actions) -> pd.Series:
-    """Go through the actions several times, and give each one's median and worst time."""
-    times = pd.DataFrame(
-        [{name: time_to_paint(notebook.page, action) for name, action in actions.items()} for _ in range(REPEATS)]
-    )
-    return times.apply(lambda column: f"{column.median():.0f} ({column.max():.0f})")
+    """Go through the actions several times, and give each one's median on the clock, with its CPU time in brackets."""
+    rows = []
+    for name, action in [*actions.items()] * REPEATS:
+        before = cpu_ms()
+        rows.append({"action": name, "clock": time_to_paint(notebook.page, action), "cpu": cpu_ms() - before})
+    medians = pd.DataFrame(rows).groupby("action", sort=False).median()
+    return medians.apply(lambda row: f"{row.clock:.0f} ({row.cpu:.0f})", axis=1)
 
 
 def explorer_actions(notebook: Notebook) -> Actions:
@@ -62,22 +75,15 @@ def explorer_actions(notebook: Notebook) -> Actions:
     def button(name: str) -> Callable[[], None]:
         return widget.get_by_role("button", name=name).first.click
 
-    def click_patch() -> None:
-        notebook.python("explorer.zoom_to(explorer.selection); explorer.select([])")
-        time_to_paint(notebook.page, lambda: None)
-        widget.get_by_label("Cross-section").click()
-
-    def pin() -> None:
-        widget.get_by_label("Layer to pin to").press("ArrowUp")
-        button("Pin to layer")()
-
     return {
         "colour": lambda: widget.get_by_label("Colour by").select_option(next(colours)),
         "turn": lambda: drag(widget.get_by_label("Scroll", exact=True), (0.4, 0.5), (0.6, 0.5)),
         "height": lambda: drag(widget.get_by_label("Height"), (0.5, 0.5), (next(heights), 0.5)),
         "doubtful": button("Most doubtful"),
-        "click": click_patch,
-        "pin": pin,
+        "zoom from Python": lambda: notebook.python("explorer.zoom_to(explorer.selection)"),
+        "click": widget.get_by_label("Cross-section").click,
+        "type a layer": lambda: widget.get_by_label("Layer to pin to").press("ArrowUp"),
+        "pin": button("Pin to layer"),
         "solve again": button("Solve again"),
         "undo": button("Undo"),
         "whole sheet": widget.locator(".sheet").get_by_role("button", name="Show all").click,
