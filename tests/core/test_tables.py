@@ -66,3 +66,13 @@ def test_a_doubtful_table_is_refused_with_its_cause(tmp_path, content, message):
 
 def test_a_header_alone_is_an_empty_table(tmp_path):
     assert read(tmp_path, "id,weight").numbers("weight").shape == (0,)
+
+
+def test_empty_cells_may_stand_for_any_value(tmp_path):
+    assert str(read(tmp_path, "id,weight\n1,\n2,3").numbers("weight", blank=float("nan")).tolist()) == "[nan, 3.0]"
+
+
+def test_other_columns_can_be_kept_as_written(tmp_path):
+    (tmp_path / "a.csv").write_text('ID,My Note\n1,"two\nlines"\n')
+    cells = read_table(tmp_path / "a.csv", ["id"], others=True).cells
+    assert cells.to_dict("list") == {"id": ["1"], "My Note": ["two\nlines"]}
