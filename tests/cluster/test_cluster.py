@@ -1,9 +1,11 @@
+import shutil
 import socket
 import subprocess
 import sys
 import time
 from contextlib import contextmanager, suppress
 from functools import partial
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -206,3 +208,24 @@ def test_a_killed_worker_loses_nothing(cluster, maps, local_scores, tmp_path, mo
         ink.resolution_study(ink.read_samples(maps, 0.7), tmp_path, factors=[1, 2], folds=2, steps=20)
     assert len(cluster.workers) == 1
     assert_same_scores(tmp_path, local_scores)
+
+
+def test_the_manuals_commands_run_a_study(scrollkit, maps, local_scores, wait_for, tmp_path, monkeypatch):
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    page = (Path(__file__).parents[2] / "docs" / "clusters.md").read_text(encoding="utf-8")
+    block = page.split("```sh\n")[1].split("```")[0].replace("8786", str(port)).replace("--nworkers 2", "--nworkers 1")
+    scheduler, worker, command = (line.split() for line in block.splitlines())
+    shutil.copytree(maps, tmp_path / "maps")
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("DASK_TEMPORARY_DIRECTORY", str(tmp_path))
+    with (log := tmp_path / "log").open("w") as output:
+        servers = [psutil.Popen([sys.executable, "-m", *line], stderr=output) for line in (scheduler, worker)]
+    try:
+        wait_for(lambda: "Registered to" in log.read_text())
+        assert scrollkit(*command[1:], *STUDY).exit_code == 0
+    finally:
+        for process in [*servers, *(child for server in servers for child in server.children(recursive=True))]:
+            process.kill()
+        psutil.wait_procs(servers)
+    assert_same_scores(tmp_path / "study", local_scores)
