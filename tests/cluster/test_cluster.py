@@ -40,7 +40,7 @@ def count(tasks, kind):
 
 @pytest.fixture(scope="module")
 def maps(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("test_maps")
+    (folder := tmp_path_factory.mktemp("test_maps") / "maps").mkdir()
     for sample in ink.simulate(4, size=96, groups=1):
         np.save(folder / f"{sample.name}.npy", sample.heightmap.heights)
         Image.fromarray(sample.mask).save(folder / f"{sample.name}_label.png")
