@@ -1,6 +1,8 @@
 """Grading a class, as teachers really get one."""
 
 import csv
+import re
+import shutil
 from zipfile import ZIP_DEFLATED, ZipFile
 
 import pytest
@@ -148,3 +150,13 @@ def test_regrading_keeps_what_the_teacher_typed(source, course, solved, saved, t
         assert rows["007"]["Days Late"] == "2"
         assert "Good.\nSay &lt;why&gt;." in page(tmp_path, rows["007"])
         assert "spectrum" in page(tmp_path, rows["b"])
+
+
+def test_the_guides_commands_run(scrollkit, source, course, solved, saved, tmp_path, monkeypatch):
+    guide = (source.parents[1] / "docs" / "teaching.md").read_text(encoding="utf-8")
+    shutil.copytree(source, tmp_path / "nbs" / "course")
+    pack(tmp_path / "submissions.zip", {"a.ipynb": saved(solved(course[0]))})
+    monkeypatch.chdir(tmp_path)
+    results = [scrollkit(*command.split()) for command in re.findall(r"^scrollkit ([^#\n]+)", guide, re.MULTILINE)]
+    assert [result.exit_code for result in results] == [0, 0, 0]
+    assert read(tmp_path / "grades")["a"]["code"] == "10"
