@@ -63,7 +63,8 @@ OTHER_WAYS = [
     "    return torch.stack([m[t == i].max(0).values if i in t else torch.zeros(m.shape[1]) for i in range(n)])",
     "area_under = lambda x, y: np.trapezoid(y, x)\n"
     "def group_folds(g, f): order = list(dict.fromkeys(g)); return [f - 1 - order.index(x) % f for x in g]",
-    "def holm_adjusted(p): s = sorted(p); return [min(1, max(q * (len(s) - s.index(q)) for q in s if q <= x)) for x in p]",
+    "def holm_adjusted(p):\n"
+    "    s = sorted(p); return [min(1, max(q * (len(s) - s.index(q)) for q in s if q <= x)) for x in p]",
     "from scipy.spatial.distance import pdist\ndef standardise(p): p -= p.mean(0); return p / pdist(p).mean()",
 ]
 
