@@ -7,14 +7,14 @@ import click
 import cv2
 import numpy as np
 import pandas as pd
-from measure import measured, real_data
+from measure import measured
+from word_data import collection
 
 from scrollkit import words
 from scrollkit.core.images import Grey
-from scrollkit.words.algorithms.box_scores import ink_boxes, overlaps
-from scrollkit.words.algorithms.line_cutting import KnownLine, box_around, cut_lines
-from scrollkit.words.data.manuscript import BOX, format_points, parse_points
-from scrollkit.words.formats.layout import rectangle
+from scrollkit.words.algorithms.box_scores import ink_boxes
+from scrollkit.words.algorithms.line_cutting import KnownLine, cut_lines
+from scrollkit.words.data.boxes import BOX, box_around, format_points, overlaps, parse_points, rectangle
 
 Camera = Callable[[Grey, np.random.Generator], tuple[Grey, np.ndarray]]
 
@@ -99,6 +99,17 @@ def share_in_place(found: words.Manuscript, truth: words.Manuscript) -> float:
     return right / len(truth.words)
 
 
+def smeared(truth: words.Manuscript) -> words.Manuscript:
+    """The baseline: Otsu's threshold, ink joined across gaps of 1% of the page's width, and a word for each blot."""
+    rows = []
+    for page in truth.pages:
+        ink = cv2.threshold(page.image(), 0, 1, cv2.THRESH_BINARY_INV | cv2.THRESH_OTSU)[1]
+        reach = page.size[0] // 100
+        blots = cv2.connectedComponentsWithStats(cv2.morphologyEx(ink, cv2.MORPH_CLOSE, np.ones((3, reach))))[2][1:]
+        rows += [(page.name, x, y, x + width, y + height) for x, y, width, height, area in blots if area > reach**2]
+    return replace(truth, table=pd.DataFrame(rows, columns=["page", *BOX]).reset_index(names="id"))
+
+
 def on_pages(truth: words.Manuscript, pages: slice) -> words.Manuscript:
     return truth.select(truth.ids[truth.table.page.isin([page.name for page in truth.pages[pages]])])
 
@@ -106,10 +117,15 @@ def on_pages(truth: words.Manuscript, pages: slice) -> words.Manuscript:
 @click.command(help=__doc__)
 @click.option("--photographs", default=4, help="How many of the pages to photograph.")
 def main(photographs: int) -> None:
-    truth = words.read_manuscript(real_data() / "words" / "washington")
+    truth = collection("washington")
     with measured(f"{len(truth.pages)} pages of washington, one worker"):
         found = words.segment(truth.pages, workers=1)
-    scores = {"washington": words.score_segmentation(found, truth)}
+    with measured("the baseline"):
+        baseline = smeared(truth)
+    scores = {
+        "baseline": words.score_segmentation(baseline, truth),
+        "washington": words.score_segmentation(found, truth),
+    }
     scores["  the 7 pages that were least used for tuning"] = words.score_segmentation(
         found, on_pages(truth, np.s_[1::2])
     )
@@ -120,7 +136,7 @@ def main(photographs: int) -> None:
         f"  {name}": words.score_segmentation(found_through(camera, few), few) for name, camera in CAMERAS.items()
     }
     others = {f"simulated {script}": words.simulate(3, script=script, seed=7) for script in ("latin", "greek")}
-    others["peraire (its boxes are a machine's)"] = words.read_manuscript(real_data() / "words" / "peraire")
+    others["peraire (its boxes are a machine's)"] = collection("peraire")
     scores |= {name: words.score_segmentation(words.segment(other.pages), other) for name, other in others.items()}
     print(pd.DataFrame(scores).T.round(3))
     print(f"washington's lines cut by their text: {share_in_place(cut_from_lines(truth), truth):.3f} of words in place")

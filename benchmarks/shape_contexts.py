@@ -10,15 +10,18 @@ import click
 import cv2
 import numpy as np
 import pandas as pd
-from measure import measured, real_data
+from measure import measured
 from sklearn.metrics import brier_score_loss
-from sklearn.neighbors import NearestNeighbors
+from word_data import collection
 
 from scrollkit import words
+from scrollkit.core.threads import one_thread
 from scrollkit.words.algorithms.discriminant import DEFAULT_DISCRIMINANT
+from scrollkit.words.algorithms.neighbours import shortlists
 from scrollkit.words.algorithms.retrieval import normalise_label
 from scrollkit.words.algorithms.shape_matching import pair_distances
 from scrollkit.words.algorithms.shapes import describe_shapes, shape_at
+from scrollkit.words.data.features import Features
 
 WORDS, TYPES = 42, 11
 
@@ -68,7 +71,7 @@ def speed_and_filter(manuscript: words.Manuscript) -> None:
     with measured(f"describing {len(crops):,} words"):
         shapes = describe_shapes(crops)
     labels = manuscript.table.text.map(normalise_label)
-    likely = NearestNeighbors(n_neighbors=41).fit(shapes["profile"]).kneighbors()[1]
+    likely = shortlists(Features({"vectors": shapes["profile"]}), np.arange(len(crops)), 41)
     keeps_twin = (labels.to_numpy()[likely] == labels.to_numpy()[:, None]).any(axis=1)
     print(
         f"the filter keeps a twin for {keeps_twin[labels.duplicated(keep=False) & (labels != '')].mean():.1%} of words"
@@ -76,28 +79,29 @@ def speed_and_filter(manuscript: words.Manuscript) -> None:
 
     first, second = np.random.default_rng(0).integers(len(crops), size=(2, 2000))
     pair_distances(shapes, [0], shapes, [1])
-    start = time.process_time()
-    pair_distances(shapes, first, shapes, second)
-    print(f"scrollkit: {(time.process_time() - start) / len(first) * 1000:.2f} CPU ms a pair")
+    with one_thread():
+        start = time.perf_counter()
+        pair_distances(shapes, first, shapes, second)
+    print(f"scrollkit: {(time.perf_counter() - start) / len(first) * 1000:.2f} ms a pair")
     if not hasattr(cv2, "createShapeContextDistanceExtractor"):
         print("OpenCV: not measured, since this build lacks the contrib modules")
         return
     cv2.setNumThreads(1)
-    peer, start = cv2.createShapeContextDistanceExtractor(), time.process_time()
+    peer, start = cv2.createShapeContextDistanceExtractor(), time.perf_counter()
     for pair in zip(first[:100], second[:100], strict=True):
         peer.computeDistance(
             *(shape.to_pixels(shape.points)[:, None] for shape in (shape_at(shapes, row) for row in pair))
         )
-    print(f"OpenCV {cv2.__version__}: {(time.process_time() - start) * 10:.2f} CPU ms a pair")
+    print(f"OpenCV {cv2.__version__}: {(time.perf_counter() - start) * 10:.2f} ms a pair")
 
 
 @click.command(help=__doc__)
-@click.option("--sets", default=20, help="How many random sets of each kind. 0 measures only the speed.")
+@click.option("--sets", default=20, help="How many random sets of each kind. 0 measures the speed instead.")
 def main(sets: int) -> None:
-    washington = words.read_manuscript(real_data() / "words" / "washington")
-    washington = replace(washington, pages=tuple(replace(page, source=page.image()) for page in washington.pages))
-    speed_and_filter(washington)
+    washington = collection("washington")
+    washington = replace(washington, pages=tuple(page.loaded() for page in washington.pages))
     if not sets:
+        speed_and_filter(washington)
         return
     print("fitted on simulated hands:", fit_default())
     # The settings were tuned on the first seven pages too.
@@ -116,7 +120,7 @@ def main(sets: int) -> None:
         "washington, 3 or 4 of each type": (late, True),
         "washington, uneven": (late, False),
         "washington, boxes without outlines": (replace(late, table=late.table.assign(polygon="")), True),
-        "peraire": (words.read_manuscript(real_data() / "words" / "peraire"), True),
+        "peraire": (collection("peraire"), True),
     }
     for name, (manuscript, even) in kinds.items():
         print(name, flush=True)

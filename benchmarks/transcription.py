@@ -10,25 +10,20 @@ from time import perf_counter, process_time
 import click
 import numpy as np
 import pandas as pd
-from measure import measured, real_data
+from measure import measured
+from word_data import collection, index_of
 
 from scrollkit import InputError, words
-from scrollkit.words.algorithms.box_scores import ink_boxes, overlaps
+from scrollkit.words.algorithms.box_scores import ink_boxes
 from scrollkit.words.algorithms.retrieval import normalise_label
+from scrollkit.words.data.boxes import overlaps
 from scrollkit.words.data.manuscript import Manuscript, Word
 from scrollkit.words.data.page import Page
 from scrollkit.words.data.readings import FAINT
 from scrollkit.words.workflows.index import Index
 
 NAME = click.argument("name", default="washington")
-INDEX = click.option("--index", "source", default="learnt", help="An engine, or a saved index of these words.")
 MENDING_KEYS = 6  # What a word costs on top of its letters if its box has to be drawn or mended by hand.
-
-
-def load(name: str, source: str) -> tuple[Manuscript, Index]:
-    truth = words.read_manuscript(real_data() / "words" / name)
-    index = words.load_index(source) if Path(source).is_file() else words.build_index(truth, engine=source)
-    return truth, index
 
 
 @contextmanager
@@ -65,10 +60,9 @@ def main() -> None:
 
 @main.command()
 @NAME
-@INDEX
-def typist(name: str, source: str) -> None:
+def typist(name: str) -> None:
     """Go through the words in reading order, ask for suggestions, and confirm the truth."""
-    truth, index = load(name, source)
+    truth, index = collection(name), index_of(name, "learnt")
     rows, typed = [], set()
     with measured("typing"), fresh(truth.without_text(), index) as work:
         for word in truth.words:
@@ -94,18 +88,18 @@ def typist(name: str, source: str) -> None:
 
 @main.command()
 @NAME
-@INDEX
-def spread(name: str, source: str) -> None:
-    """Type the 30% of the words that `next_word` chooses, and take the first suggestion for the rest."""
-    truth, index = load(name, source)
-    with measured("choosing"), fresh(truth.without_text(), index) as work:
-        keys = 0
-        for _ in range(int(0.3 * len(truth.words))):
-            word = truth.word(work.next_word())
-            work.confirm(word.id, word.text)
-            keys += len(word.text) + 1
-        plain = sum(len(text) + 1 for text in truth.table.text)
-        print(f"{share_right(work, truth):.1%} right, for {keys / plain:.1%} of the keystrokes")
+def spread(name: str) -> None:
+    """Type the 30% of the words that `next_word` chooses, or the first 30%, and take the suggestions for the rest."""
+    truth, index = collection(name), index_of(name, "learnt")
+    plain = sum(len(text) + 1 for text in truth.table.text)
+    for way in ("chosen", "in reading order"):
+        with measured(way), fresh(truth.without_text(), index) as work:
+            keys = 0
+            for place in range(int(0.3 * len(truth.words))):
+                word = truth.word(work.next_word()) if way == "chosen" else truth.words[place]
+                work.confirm(word.id, word.text)
+                keys += len(word.text) + 1
+            print(f"{share_right(work, truth):.1%} right, for {keys / plain:.1%} of the keystrokes")
 
 
 @main.command()
@@ -113,7 +107,7 @@ def spread(name: str, source: str) -> None:
 @click.option("--sets", default=30)
 def article(engine: str, sets: int) -> None:
     """Random sets of 42 words of 11 types, each indexed alone. 12 words are typed, which is 71% fewer."""
-    truth, rng = words.read_manuscript(real_data() / "words/washington"), np.random.default_rng(0)
+    truth, rng = collection("washington"), np.random.default_rng(0)
     crops, labels = truth.crops(), truth.table.text.map(normalise_label)
     kinds = [rows for label, rows in labels.groupby(labels).indices.items() if label and len(rows) >= 4]
     scores = []
@@ -151,7 +145,7 @@ def words_by_line(found: Manuscript, truth: Manuscript, page: Page) -> dict[str 
 @click.option("--pages", default=15)
 def bare(engine: str, pages: int) -> None:
     """Find the words of bare pages, and type each line straight through without mending a box."""
-    truth = words.read_manuscript(real_data() / "words/washington")
+    truth = collection("washington")
     truth = truth.select(truth.table.id[truth.table.page.isin([page.name for page in truth.pages[:pages]])])
     found = words.segment(truth.pages)
     keys, on_place, boxless = 0, 0, 0
@@ -192,6 +186,7 @@ def repeated(truth: Manuscript, index: Index, copies: int) -> tuple[Manuscript, 
         index,
         ids=book.ids,
         neighbours=np.concatenate([index.neighbours + copy * len(index) for copy in range(copies)]),
+        prints=np.tile(index.prints, (copies, 1)),
         boxes=np.tile(index.boxes, (copies, 1)),
         similarities=np.tile(index.similarities, (copies, 1)),
         features=index.features.take(np.tile(np.arange(len(index)), copies)),
@@ -199,11 +194,10 @@ def repeated(truth: Manuscript, index: Index, copies: int) -> tuple[Manuscript, 
 
 
 @main.command()
-@INDEX
 @click.option("--copies", default=2, help="Copies of washington: 2 make 7,452 words, and 27 make 100,602.")
-def speed(source: str, copies: int) -> None:
+def speed(copies: int) -> None:
     """Time each call in a book whose first half is confirmed."""
-    book, index = repeated(*load("washington", source), copies)
+    book, index = repeated(collection("washington"), index_of("washington", "learnt"), copies)
     half, times = len(book.words) // 2, []
 
     def timed(name: str, call: object, *arguments: object) -> None:
@@ -215,6 +209,7 @@ def speed(source: str, copies: int) -> None:
         replace(book, table=book.table.assign(text=book.table.text.where(book.table.index < half))), index
     ) as work:
         work.accept_imported()
+        work.close()
         with measured(f"reopening {len(book.words):,} words, up to the first suggestion"):
             work = words.Transcription(work.path)
             work.suggest(book.ids[half])
@@ -223,19 +218,13 @@ def speed(source: str, copies: int) -> None:
             timed("suggest", work.suggest, word.id)
             timed("confirm", work.confirm, word.id, word.text)
         for word in book.words[half + 300 : half + 330]:
-            timed(
-                "Enter in the widget",
-                widget.answer,
-                {"view": "", "action": "confirm", "word": word.id, "text": word.text},
-            )
+            request = {"view": "", "action": "confirm", "word": word.id, "text": word.text}
+            timed("Enter in the widget", widget.answer, request)
         for word in book.words[half + 330 : half + 335]:
             timed("next_word", work.next_word)
             timed("cluster", work.cluster, word.id)
-            timed(
-                "split in the widget",
-                widget.answer,
-                {"view": "", "action": "split", "word": word.id, "x": word.box[0] + 30},
-            )
+            request = {"view": "", "action": "split", "word": word.id, "x": word.box[0] + 30}
+            timed("split in the widget", widget.answer, request)
         for format in ("csv", "tei"):
             timed(f"export {format}", work.export, work.path.with_name(format), format)
         work.close()

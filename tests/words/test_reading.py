@@ -11,8 +11,7 @@ from PIL import Image
 
 from scrollkit import InputError, words
 from scrollkit.core.images import read_image, to_grey
-from scrollkit.words.algorithms.box_scores import overlaps
-from scrollkit.words.data.manuscript import BOX
+from scrollkit.words.data.boxes import BOX, overlaps
 from scrollkit.words.formats.layout import manuscript_id, xml_id
 from scrollkit.words.formats.word_table import write_word_table
 

@@ -6,10 +6,8 @@ import pytest
 from PIL import Image
 
 from scrollkit import InputError, words
-from scrollkit.words.algorithms.box_scores import overlaps
-from scrollkit.words.algorithms.line_cutting import KnownLine, box_around, cut_box, cut_lines
-from scrollkit.words.data.manuscript import BOX
-from scrollkit.words.formats.layout import rectangle
+from scrollkit.words.algorithms.line_cutting import KnownLine, cut_box, cut_lines
+from scrollkit.words.data.boxes import BOX, box_around, overlaps, rectangle
 
 
 @pytest.fixture(scope="module")

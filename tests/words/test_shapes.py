@@ -158,8 +158,14 @@ def test_words_that_only_the_wanted_number_joined_are_red():
 
 def test_the_colours_follow_the_article():
     neighbours = np.array([[1, 2, 3], [0, 2, 4], [4, 5, 0], [0, 4, -1], [5, -1, -1], [-1, -1, -1]])
-    colours = uncertainty(neighbours, np.array([0, 0, 0, 0, 1, 1]))
+    colours = uncertainty(neighbours, np.array([0, 0, 0, 0, 1, 1]), np.ones((6, 3)))
     assert list(colours) == ["green", "pink", "red", "red", "green", "red"]
+
+
+def test_only_close_neighbours_decide_a_colour():
+    neighbours = np.array([[1, 2, 3], [0, 2, 3], [3, 0, 1], [2, 0, 1]])
+    strengths = np.array([[1, 0.1, 0.1], [0.7, 0.1, 0.1], [0.3, 0.1, 0.1], [1, 0.9, 0.1]])
+    assert list(uncertainty(neighbours, np.array([0, 0, 1, 1]), strengths)) == ["green", "pink", "red", "red"]
 
 
 def test_the_plots_show_the_match(crops):

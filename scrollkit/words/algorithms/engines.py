@@ -5,15 +5,14 @@
 # %% auto #0
 __all__ = ['ENGINES', 'Engine', 'ColumnEngine', 'fit_engine', 'quick_engine', 'ShapeEngine']
 
-# %% ../../../nbs/src/words/algorithms/engines.ipynb #9087e6e5
+# %% ../../../nbs/src/words/algorithms/engines.ipynb #6efbd914
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ...core.checkpoints import Checkpoint
 from ...core.images import Grey
@@ -22,14 +21,14 @@ from .neighbours import find_neighbours, trusted_pairs
 from .strips import COLUMN, cut_strips
 from .warping import warped_similarity
 from .whitening import aligned_differences, fit_projection, pack, pool_zones, project
-from ..data.features import Features, Floats, Rows
+from ..data.features import Arrays, Features, Floats, Rows
 
-# %% ../../../nbs/src/words/algorithms/engines.ipynb #f1f4f189
+# %% ../../../nbs/src/words/algorithms/engines.ipynb #e23fb83f
 @dataclass(frozen=True, eq=False)
 class Engine(ABC):
     """All that an engine has learnt lies in its `arrays`, which the index stores."""
 
-    arrays: dict[str, NDArray[Any]] = field(default_factory=dict, repr=False)
+    arrays: Arrays = field(default_factory=dict, repr=False)
     device: str = "auto"
 
     shortlist: ClassVar[int]

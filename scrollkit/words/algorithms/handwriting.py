@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['VOCABULARIES', 'PAGE_WIDTH_PX', 'LINE_PITCH_PX', 'MARGIN_PX', 'simulate']
 
-# %% ../../../nbs/src/words/algorithms/handwriting.ipynb #3b41d01d
+# %% ../../../nbs/src/words/algorithms/handwriting.ipynb #b8494e23
 from dataclasses import dataclass
 from functools import cache
 from itertools import groupby
@@ -18,7 +18,8 @@ from ...core.errors import InputError, check_choice
 from ...core.images import Grey
 from ...core.lettering import draw_text
 from .cursive import draw_cursive
-from ..data.manuscript import BOX, Box, Manuscript
+from ..data.boxes import BOX, Box
+from ..data.manuscript import Manuscript
 from ..data.page import Page
 
 # %% ../../../nbs/src/words/algorithms/handwriting.ipynb #3c0d41e7
@@ -74,7 +75,7 @@ class _Hand:
         left, _, across, _ = cv2.boundingRect((ink > 0.1).astype(np.uint8))
         return np.asarray(ink[:, left : left + across] * rng.uniform(0.75, 1), np.float32)
 
-# %% ../../../nbs/src/words/algorithms/handwriting.ipynb #36b64f1e
+# %% ../../../nbs/src/words/algorithms/handwriting.ipynb #e19e28c5
 def _write_page(hand: _Hand, lines: int, rng: np.random.Generator) -> tuple[Grey, list[tuple[int, str, Box]]]:
     """The page's image, and each word's line number, text and box."""
     vocabulary = VOCABULARIES[hand.script].split()
@@ -91,9 +92,8 @@ def _write_page(hand: _Hand, lines: int, rng: np.random.Generator) -> tuple[Grey
             top = round(MARGIN_PX - 8 + line * LINE_PITCH_PX + slope * left + rng.uniform(-2, 2))
             ink[top : top + word.shape[0], left : left + word.shape[1]] += word
             _, down, _, height = cv2.boundingRect((word > 0.1).astype(np.uint8))
-            words.append(
-                (line + 1, text, (left - 2, top + down - 2, left + word.shape[1] + 2, top + down + height + 2))
-            )
+            box = left - 2, top + down - 2, left + word.shape[1] + 2, top + down + height + 2
+            words.append((line + 1, text, box))
             left += word.shape[1] + int(rng.integers(20, 36))
     paper = 218 + 5 * _smooth_noise(ink.shape, 200, rng) + 2.5 * rng.standard_normal(ink.shape, np.float32)
     return (paper * (1 - 0.8 * ink.clip(0, 1))).clip(0, 255).astype(np.uint8), words

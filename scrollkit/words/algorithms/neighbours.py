@@ -28,7 +28,7 @@ def largest(values: Floats, k: int) -> Rows:
     places = np.sort(np.argpartition(-values, k)[..., :k])
     return np.take_along_axis(places, np.argsort(-np.take_along_axis(values, places, -1), kind="stable"), -1)
 
-# %% ../../../nbs/src/words/algorithms/neighbours.ipynb #6377f8ed
+# %% ../../../nbs/src/words/algorithms/neighbours.ipynb #5556c6f9
 def _blocks(rows: Rows, partners: int) -> list[Rows]:
     step = 1 + _BLOCK // (1 + partners)
     return [rows[first : first + step] for first in range(0, len(rows), step)]
@@ -56,7 +56,8 @@ def shortlists(features: Features, rows: Rows, count: int) -> Rows:
     """For each of the distinct `rows`, the `count` other words with the nearest vectors, or all if there are fewer."""
     lists = np.zeros((len(features), np.clip(len(features) - 1, 0, count)), np.int32)
     for group, pool in _cells(features, rows, count):
-        vectors, half_norms = features.vectors[pool], features.half_norms[pool]
+        held = slice(None) if len(pool) == len(features) else pool  # A slice copies nothing.
+        vectors, half_norms = features.vectors[held], features.half_norms[held]
         for block in _blocks(group, len(pool)):
             closeness = features.vectors[block] @ vectors.T - half_norms
             closeness[np.arange(len(block)), np.searchsorted(pool, block)] = -np.inf

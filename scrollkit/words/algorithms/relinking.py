@@ -12,7 +12,7 @@ from ...core.checkpoints import Checkpoint
 from .engines import Engine
 from ..data.features import Features, Floats, Rows
 
-# %% ../../../nbs/src/words/algorithms/relinking.ipynb #bfc14027
+# %% ../../../nbs/src/words/algorithms/relinking.ipynb #5db7fb37
 Lists = tuple[Rows, Floats]
 """A row for each word with its neighbours, best first, and one with their similarities."""
 
@@ -27,13 +27,16 @@ def make_lists(features: Features, engine: Engine, checkpoint: Checkpoint | None
     """Every word's nearest neighbours."""
     return _shortened(engine.link(features, checkpoint=checkpoint))
 
-
-def _renew(lists: Lists, features: Features, engine: Engine, stale: Rows) -> Lists:
+# %% ../../../nbs/src/words/algorithms/relinking.ipynb #76e83970
+def _offer(lists: Lists, row: int, takers: Rows, alike: Floats) -> None:
+    """Put the word at `row` on the lists of the `takers`, in place of the last word of each."""
     neighbours, similarities = lists
-    neighbours[stale], similarities[stale] = _shortened(engine.link(features, stale))
-    return neighbours, similarities
+    neighbours[takers, -1], similarities[takers, -1] = row, alike
+    order = np.argsort(-similarities[takers], kind="stable")
+    for array in (neighbours, similarities):
+        array[takers] = np.take_along_axis(array[takers], order, axis=1)
 
-# %% ../../../nbs/src/words/algorithms/relinking.ipynb #7f54f78c
+
 def add_to_lists(lists: Lists, features: Features, engine: Engine) -> Lists:
     """The lists for `features`, whose first words had these `lists` and whose other words are new."""
     known = len(lists[0])
@@ -42,15 +45,19 @@ def add_to_lists(lists: Lists, features: Features, engine: Engine) -> Lists:
     found, alike = engine.link(features, np.arange(known, len(features)))
     new = _shortened((found, alike))
     neighbours, similarities = np.vstack([lists[0], new[0]]), np.vstack([lists[1], new[1]])
-    stale = np.unique(found[(found < known) & (alike > similarities[found, -1])])
-    return _renew((neighbours, similarities), features, engine, stale)
+    for row, (others, similarity) in enumerate(zip(found, alike, strict=True), known):
+        would_rather = (others < known) & (similarity > similarities[others, -1])
+        _offer((neighbours, similarities), row, others[would_rather], similarity[would_rather])
+    return neighbours, similarities
 
-
+# %% ../../../nbs/src/words/algorithms/relinking.ipynb #456a88bc
 def keep_in_lists(lists: Lists, features: Features, engine: Engine, kept: Rows) -> Lists:
     """The lists for `features`, whose words stood at the rows `kept` of these `lists`."""
     if len(kept) <= NEIGHBOURS:
         return make_lists(features, engine)
     new_row = np.full(len(lists[0]), -1, np.int32)
     new_row[kept] = np.arange(len(kept))
-    neighbours = new_row[lists[0][kept]]
-    return _renew((neighbours, lists[1][kept]), features, engine, np.flatnonzero((neighbours < 0).any(axis=1)))
+    neighbours, similarities = new_row[lists[0][kept]], lists[1][kept]
+    stale = np.flatnonzero((neighbours < 0).any(axis=1))
+    neighbours[stale], similarities[stale] = _shortened(engine.link(features, stale))
+    return neighbours, similarities

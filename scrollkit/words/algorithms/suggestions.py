@@ -30,7 +30,7 @@ class Looks(Protocol):
     def nearest(self, query: str, k: int, *, among: ArrayLike) -> tuple[Rows, Floats]: ...
     def similarity(self, query: str, rows: ArrayLike) -> Floats: ...
 
-# %% ../../../nbs/src/words/algorithms/suggestions.ipynb #54a52ecf
+# %% ../../../nbs/src/words/algorithms/suggestions.ipynb #bf80b554
 _MATCHES = 40
 _MOST_LESSONS = 2000
 _LESSONS_AT_ONCE = 3_000_000  # Over the number of words. It keeps reopening a large book to seconds.
@@ -53,10 +53,10 @@ class Suggester:
         self._usual = float(nearest.mean()) if len(nearest) else 0.0
         self._spread = max(float(nearest.std()), 0.1) if len(nearest) else 1.0
         self._pooled: set[int] = set()
-        self._counted: dict[int, tuple[str, str | None]] = {}
-        self._arrivals: list[int] = []
-        self._found: dict[int, tuple[Rows, Floats, int]] = {}
-        self._lessons: dict[int, int] = {}
+        self._counted: dict[int, tuple[str, str | None]] = {}  # what each row added to the habits
+        self._arrivals: list[int] = []  # the rows in the order in which they got a text
+        self._found: dict[int, tuple[Rows, Floats, int]] = {}  # a row's matches among so many arrivals
+        self._lessons: dict[int, int] = {}  # where a row's lesson lies in the three arrays below
         self._evidence = np.zeros((_MOST_LESSONS, MOST_CANDIDATES, len(PRIOR)))
         self._offered, self._right = np.zeros((2, _MOST_LESSONS, MOST_CANDIDATES), bool)
         self._unfitted = 0
@@ -117,10 +117,8 @@ class Suggester:
         slot = self._lessons[row]
         self._offered[slot], self._right[slot] = np.arange(MOST_CANDIDATES) < len(listed), False
         for place, candidate in enumerate(listed):
-            self._evidence[slot, place], self._right[slot, place] = (
-                candidate.evidence,
-                candidate.text == self.texts[row],
-            )
+            self._evidence[slot, place] = candidate.evidence
+            self._right[slot, place] = candidate.text == self.texts[row]
         self._unfitted += 1
 
     def _nearest_known(self, row: int) -> tuple[Rows, Floats]:

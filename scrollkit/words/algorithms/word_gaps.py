@@ -56,7 +56,7 @@ def _shorter_side(widths: Real, starts: Real, ends: Real) -> Real:
     last = np.where(is_wider & (index > index[:, None]), index, len(widths)).min(axis=1, initial=len(widths))
     return np.minimum(ends[:-1] - starts[first], ends[last] - starts[1:])
 
-# %% ../../../nbs/src/words/algorithms/word_gaps.ipynb #2c98496b
+# %% ../../../nbs/src/words/algorithms/word_gaps.ipynb #5a7c1480
 def find_gaps(line: InkLine, slant: float) -> Gaps:
     """Score the space between each two neighbouring blots of letters."""
     along = line.x + slant * line.below
@@ -81,9 +81,8 @@ def find_gaps(line: InkLine, slant: float) -> Gaps:
     side = (_shorter_side(widths, starts, ends) / PITCH).clip(0.1, 1.5)
     scores = widths + TALL_START * (rise - 0.3) + LONG_SIDES * np.log(side)
     # Punctuation follows its word, so the cut lies near the far side of the space.
-    places = (starts[1:] - 0.15 * (starts[1:] - ends[:-1]).clip(-PITCH, 2 * PITCH)).clip(
-        centres[order[:-1]], centres[order[1:]]
-    )
+    spaces = (starts[1:] - ends[:-1]).clip(-PITCH, 2 * PITCH)
+    places = (starts[1:] - 0.15 * spaces).clip(centres[order[:-1]], centres[order[1:]])
     return Gaps(line, along, is_letter[line.blot], places, scores)
 
 # %% ../../../nbs/src/words/algorithms/word_gaps.ipynb #374f40e5
@@ -96,7 +95,7 @@ def gap_threshold(lines: Sequence[Gaps]) -> float:
         threshold = 0.43 * scores[scores > threshold].mean() + 0.57 * scores[scores <= threshold].mean()
     return float(threshold)
 
-# %% ../../../nbs/src/words/algorithms/word_gaps.ipynb #53af264e
+# %% ../../../nbs/src/words/algorithms/word_gaps.ipynb #a3117cf6
 def letter_widths(words: Sequence[str]) -> Real:
     """Roughly how wide each word is, in small letters, with the space after it."""
     widths = {"Lu": 1.6, "Mn": 0.0, "Cf": 0.0, "Po": 0.4}
@@ -117,9 +116,8 @@ def cuts_for_text(gaps: Gaps, letters: Real) -> Real:
     lengths = (packed - packed[:, None]) / max(packed[-1] - start, 1) * letters.sum()
     best, choices = np.r_[0, np.full(len(places) - 1, -np.inf)], []
     for expected in letters:
-        total = np.where(
-            places > places[:, None], best[:, None] - (lengths - expected) ** 2 / (1 + 0.5 * expected), -np.inf
-        )
+        misfit = (lengths - expected) ** 2 / (1 + 0.5 * expected)
+        total = np.where(places > places[:, None], best[:, None] - misfit, -np.inf)
         choices.append(total.argmax(axis=0))
         best = total.max(axis=0) + gains
     path = [len(places) - 1]

@@ -5,27 +5,26 @@
 # %% auto #0
 __all__ = ['LAYOUT_SUFFIXES', 'hyphen_after', 'read_layouts']
 
-# %% ../../../nbs/src/words/formats/dialects.ipynb #cb831d6c
+# %% ../../../nbs/src/words/formats/dialects.ipynb #b1266adf
 import re
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 from lxml import etree
 
 from ...core.errors import reading
-from ..data.manuscript import parse_points
+from ..data.boxes import Points, parse_points, rectangle
 from scrollkit.words.formats.layout import (
     Element,
     Layout,
     Line,
-    Points,
     Span,
     in_reading_order,
     inherited,
     parse_html,
     parse_xml,
-    rectangle,
 )
 
 # %% ../../../nbs/src/words/formats/dialects.ipynb #9638fa52
@@ -180,11 +179,14 @@ def _read_hocr(root: Element) -> Iterator[Layout]:
         width, height = _hocr_span(page)[2].max(axis=0, initial=0)
         yield Layout("".join(image.groups("")).strip() if image else "", (width, height), ordered)
 
-# %% ../../../nbs/src/words/formats/dialects.ipynb #9075f91f
+# %% ../../../nbs/src/words/formats/dialects.ipynb #9f0f2f5f
 def read_layouts(path: Path) -> list[Layout]:
     """The pages that a file describes. Other XML or HTML, such as the METS file of an export, gives none."""
     with reading(path, "PAGE, ALTO or hOCR", ValueError, etree.LxmlError):
         root = parse_html(path) if path.suffix.lower() in _HTML_SUFFIXES else parse_xml(path)
         kind = "" if root is None else root.tag.rpartition("}")[2].lower()
         reader = {"pcgts": _read_page, "alto": _read_alto, "html": _read_hocr}.get(kind)
-        return list(reader(root)) if reader else []
+        if reader is None:
+            return []
+        numbers = {element: number for number, element in enumerate(root.iter("*"))}
+        return [replace(layout, numbers=numbers) for layout in reader(root)]

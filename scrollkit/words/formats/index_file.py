@@ -5,21 +5,21 @@
 # %% auto #0
 __all__ = ['Groups', 'KIND', 'VERSION', 'LISTS', 'write_index_file', 'read_index_file']
 
-# %% ../../../nbs/src/words/formats/index_file.ipynb #c05fc528
+# %% ../../../nbs/src/words/formats/index_file.ipynb #a84fba23
 from collections.abc import Collection, Mapping
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ...core.errors import reading
 from ...core.files import AnyPath
 from ...core.store import load_arrays, save_arrays
+from ..data.features import Arrays
 
-# %% ../../../nbs/src/words/formats/index_file.ipynb #32bf2e0c
-Groups = dict[str, dict[str, NDArray[Any]]]
-KIND, VERSION = "word index", 1
-LISTS = ("neighbours", "similarities", "boxes", "usual_size")
+# %% ../../../nbs/src/words/formats/index_file.ipynb #b2d47c3f
+Groups = dict[str, Arrays]
+KIND, VERSION = "word index", 2
+LISTS = ("neighbours", "similarities", "boxes", "prints", "usual_size")
 
 
 def write_index_file(path: AnyPath, groups: Groups, details: Mapping[str, Any]) -> None:
@@ -27,12 +27,12 @@ def write_index_file(path: AnyPath, groups: Groups, details: Mapping[str, Any]) 
     arrays = {f"{group}/{name}": array for group, named in groups.items() for name, array in named.items()}
     save_arrays(path, arrays, details, kind=KIND, version=VERSION)
 
-# %% ../../../nbs/src/words/formats/index_file.ipynb #79fe349d
+# %% ../../../nbs/src/words/formats/index_file.ipynb #055c60fe
 def _is_whole(groups: Groups, words: int) -> bool:
     lists, features = groups["lists"], groups["features"]
     neighbours = lists["neighbours"]
     facts = [
-        set(lists) == set(LISTS) and lists["boxes"].shape == (words, 4),
+        set(lists) == set(LISTS) and lists["boxes"].shape == (words, 4) and lists["prints"].shape == (words, 2),
         lists["usual_size"].shape == (2,) and (lists["usual_size"] > 0).all(),
         neighbours.dtype == np.int32 and neighbours.shape == lists["similarities"].shape,
         neighbours.ndim == 2 and len(neighbours) == words and ((neighbours >= 0) & (neighbours < words)).all(),
@@ -56,6 +56,8 @@ def read_index_file(path: AnyPath, engines: Collection[str]) -> tuple[Groups, di
             groups[group][name] = array
         details = {name: stored.details[name] for name in ("ids", "engine", "simulated")}
         ids = details["ids"]
+        if stored.version == 1:
+            groups["lists"]["prints"] = np.zeros((len(ids), 2), np.int64)
         if details["engine"] not in engines or len(set(ids)) != len(ids) or not _is_whole(groups, len(ids)):
             raise ValueError("its parts don't fit together")
     return groups, details

@@ -5,16 +5,17 @@
 # %% auto #0
 __all__ = ['edit_page', 'own_file', 'serialised']
 
-# %% ../../../nbs/src/words/formats/layout_export.ipynb #64d51f41
+# %% ../../../nbs/src/words/formats/layout_export.ipynb #e26d946a
 from collections import defaultdict
 from collections.abc import Sequence
 
 from lxml import etree
 
+from ..data.boxes import enclosing
 from ..data.page import Page
-from ..data.readings import Entry, Written, by_line, enclosing
+from ..data.readings import Entry, Written, by_line
 from .layout import Element, xml_id
-from .layout_writers import LayoutWriter
+from .layout_writer import LayoutWriter
 
 # %% ../../../nbs/src/words/formats/layout_export.ipynb #ed491751
 def _is_as_imported(word: Written) -> bool:

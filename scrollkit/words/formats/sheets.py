@@ -6,8 +6,7 @@
 __all__ = ['Sheet', 'fingerprint', 'to_png', 'from_png', 'add_sheet', 'locate_sheet', 'read_sheets', 'with_pixels',
            'stored_layout']
 
-# %% ../../../nbs/src/words/formats/sheets.ipynb #78f0aaec
-import hashlib
+# %% ../../../nbs/src/words/formats/sheets.ipynb #a17e9c42
 import json
 import os
 import zlib
@@ -21,6 +20,7 @@ import numpy as np
 from ...core.errors import reading
 from ...core.images import Grey
 from ..data.page import Page
+from .fingerprints import file_hash, file_state, pixel_hash
 from .work_file import WorkFile
 
 # %% ../../../nbs/src/words/formats/sheets.ipynb #ae35dc26
@@ -36,26 +36,20 @@ class Sheet:
     edition: str
     """A hash of the name, the fingerprint and the imported words."""
 
-# %% ../../../nbs/src/words/formats/sheets.ipynb #b49c4d64
+# %% ../../../nbs/src/words/formats/sheets.ipynb #807354b8
 def _pixel_sign(page: Page) -> str:
-    image = np.ascontiguousarray(page.image())
-    return f"pixels {image.shape} {hashlib.sha256(image.data).hexdigest()}"
+    return f"pixels {pixel_hash(page.image())}"
 
 
-def fingerprint(file: WorkFile, page: Page, hashes: dict[Path, str]) -> str:
-    """What identifies the page's picture. `hashes` saves reading a file again for each of its pages."""
+def fingerprint(file: WorkFile, page: Page) -> str:
+    """What identifies the page's picture."""
     if not isinstance(page.source, Path):
         return f"no image {page.name} {page.size}" if page.source is None else _pixel_sign(page)
-    recall = "SELECT fingerprint FROM fingerprints WHERE sign = ?"
-    with reading(page.source, "an image"):
-        stat, view = page.source.stat(), f"{page.frame} {page.upright}"
-        signs = [f"file {page.source.name} {stat.st_ino} {stat.st_size} {stat.st_mtime_ns} {stat.st_ctime_ns} {view}"]
-        if known := file.value(recall, signs[0]):
-            return known
-        if page.source not in hashes:
-            with page.source.open("rb") as content:
-                hashes[page.source] = hashlib.file_digest(content, "sha256").hexdigest()
-    signs.append(f"bytes {hashes[page.source]} {view}")
+    recall, view = "SELECT fingerprint FROM fingerprints WHERE sign = ?", f"{page.frame} {page.upright}"
+    signs = [f"file {file_state(page.source)} {view}"]
+    if known := file.value(recall, signs[0]):
+        return known
+    signs.append(f"bytes {file_hash(page.source)} {view}")
     if not (known := file.value(recall, signs[1])):
         signs.append(_pixel_sign(page))
         known = file.value(recall, signs[2]) or signs[2]

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['read_word_table', 'write_word_table', 'write_manuscript']
 
-# %% ../../../nbs/src/words/formats/word_table.ipynb #add3f860
+# %% ../../../nbs/src/words/formats/word_table.ipynb #9c68f066
 import csv
 from dataclasses import replace
 from functools import cache
@@ -19,7 +19,8 @@ from PIL import Image
 from ...core.errors import InputError
 from ...core.files import AnyPath, atomic_write
 from ...core.tables import Table, read_table, write_table
-from ..data.manuscript import BOX, Manuscript
+from ..data.boxes import BOX
+from ..data.manuscript import Manuscript
 from ..data.page import Page, pages_in
 from .page_files import ImageFinder, missing_image, relative_name
 

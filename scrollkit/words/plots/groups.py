@@ -5,7 +5,9 @@
 # %% auto #0
 __all__ = ['MOST_DOTS', 'plot_fisher_plane', 'plot_similarity_graph']
 
-# %% ../../../nbs/src/words/plots/groups.ipynb #5e3ddfc8
+# %% ../../../nbs/src/words/plots/groups.ipynb #a80f252d
+import math
+
 import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
@@ -13,12 +15,14 @@ from numpy.typing import NDArray
 
 from ...core.errors import InputError
 from ...core.theme import BLUE, GREEN, GREY, PINK, RED, as_text, themed
-from ..algorithms.clustering import Clustering, Indices
+from ..algorithms.clustering import Clustering
 from ..algorithms.discriminant import DEFAULT_DISCRIMINANT, DISTANCES, Discriminant, log_distances
+from ..data.boxes import rectangle
+from ..data.features import Rows
 from ..data.manuscript import Manuscript
 from .pictures import picture_uri, strokes
 
-# %% ../../../nbs/src/words/plots/groups.ipynb #c19e23b0
+# %% ../../../nbs/src/words/plots/groups.ipynb #599979bc
 MOST_DOTS = 1500
 
 
@@ -29,7 +33,7 @@ def plot_fisher_plane(pairs: pd.DataFrame, discriminant: Discriminant = DEFAULT_
     looks = {"different words": (BLUE, "circle"), "same word": (RED, "diamond"), "not known": (GREY, "circle-open")}
     for kind, (colour, symbol) in looks.items():
         if len(dots := logs[kinds == kind]):
-            x, y, z = dots[:: -(-len(dots) // MOST_DOTS)].round(3).T.tolist()
+            x, y, z = dots[:: math.ceil(len(dots) / MOST_DOTS)].round(3).T.tolist()
             marker = {"color": colour, "symbol": symbol, "size": 2.5}
             figure.add_scatter3d(x=x, y=y, z=z, mode="markers", marker=marker, name=kind)
     # Solve the plane's equation for the axis along which it is steepest, at the four corners of the other two.
@@ -48,15 +52,15 @@ def plot_fisher_plane(pairs: pd.DataFrame, discriminant: Discriminant = DEFAULT_
     title = f"D = {formula.lstrip('+')}"
     return themed(figure, title, note=" ".join(notes), scene=scene, height=600, legend_itemsizing="constant")
 
-# %% ../../../nbs/src/words/plots/groups.ipynb #fffc2dd3
+# %% ../../../nbs/src/words/plots/groups.ipynb #39f4001d
 _FRAMES = {"green": (GREEN, "solid"), "pink": (PINK, "dash"), "red": (RED, "dot")}
-_MEANINGS = {"green": "all", "pink": "most", "red": "half or fewer"}
+_MEANINGS = {"green": "sure", "pink": "likely", "red": "doubtful"}
 _ROW_CELLS, _CELL_WIDTH, _HALF_PICTURE = 10, 2.2, np.array([0.85, 0.33])
 
 
-def _largest_clusters(labels: Indices, most_words: int) -> list[Indices]:
+def _largest_clusters(labels: Rows, most_words: int) -> list[Rows]:
     """The members of the largest clusters, with a limit on each so that several are seen."""
-    groups: list[Indices] = []
+    groups: list[Rows] = []
     room, largest = most_words, most_words if len(labels) <= most_words else max(4, most_words // 7)
     for label in np.argsort(-np.bincount(labels), kind="stable")[:most_words]:
         members = np.flatnonzero(labels == label)
@@ -66,7 +70,7 @@ def _largest_clusters(labels: Indices, most_words: int) -> list[Indices]:
     return groups
 
 
-def _blocks(groups: list[Indices]) -> list[NDArray[np.float64]]:
+def _blocks(groups: list[Rows]) -> list[NDArray[np.float64]]:
     """The centre of each word's cell, with the clusters set side by side in rows."""
     left, top, bottom, blocks = 0.0, 0.0, 0.0, []
     for members in groups:
@@ -79,12 +83,16 @@ def _blocks(groups: list[Indices]) -> list[NDArray[np.float64]]:
     return blocks
 
 
-def _ring(low: NDArray[np.float64], high: NDArray[np.float64]) -> NDArray[np.float64]:
-    return np.array([low, (high[0], low[1]), high, (low[0], high[1]), low])
+def _frame(centre: NDArray[np.float64]) -> NDArray[np.float64]:
+    """A closed path around the picture at `centre`."""
+    reach = _HALF_PICTURE + 0.03
+    return rectangle(*centre - reach, *centre + reach)[[0, 1, 2, 3, 0]]
 
-# %% ../../../nbs/src/words/plots/groups.ipynb #58c0d3b3
+# %% ../../../nbs/src/words/plots/groups.ipynb #06224719
 def plot_similarity_graph(manuscript: Manuscript, clustering: Clustering, *, most_words: int = 84) -> go.Figure:
     """Words in their clusters, framed by their uncertainty, with lines to their nearest neighbours."""
+    if clustering.ids is not None and not clustering.ids.equals(manuscript.ids):
+        manuscript = manuscript.select(clustering.ids)  # An index that has grown has an order of its own.
     if len(clustering.labels) != len(manuscript.words) or not len(manuscript.words) or most_words < 4:
         raise InputError("The clustering must be of this manuscript's words, and most_words at least 4.")
     groups = _largest_clusters(clustering.labels, most_words)
@@ -100,8 +108,8 @@ def plot_similarity_graph(manuscript: Manuscript, clustering: Clustering, *, mos
         figure.add_trace(strokes(([places[a], places[b]] for a, b in kept), colour, name=name))
     for name, (colour, dash) in _FRAMES.items():
         centres = [places[row] for row in rows if clustering.colours[row] == name]
-        rings = (_ring(centre - _HALF_PICTURE - 0.03, centre + _HALF_PICTURE + 0.03) for centre in centres)
-        label = f"{name}: {_MEANINGS[name]} inside"
+        rings = map(_frame, centres)
+        label = f"{name}: {_MEANINGS[name]}"
         figure.add_trace(
             strokes(rings, colour, width=3, name=label, fill="toself", fillcolor="white").update(line_dash=dash)
         )

@@ -14,7 +14,7 @@ from ..data.readings import Entry
 from .views import Views
 from ..workflows.transcription import Transcription
 
-# %% ../../../nbs/src/words/widgets/transcriber.ipynb #f417adce
+# %% ../../../nbs/src/words/widgets/transcriber.ipynb #28e76da5
 def _stepped(work: Transcription, word_id: str, by: int) -> str:
     return work.neighbour(word_id, by) or word_id
 
@@ -27,7 +27,7 @@ def _other_line(work: Transcription, word_id: str, by: int) -> str:
 
 def _first_open(work: Transcription, entries: list[Entry]) -> str | None:
     open_words = (entry for entry in entries if not work.ledger.reading(entry.key).done)
-    return first.id if (first := next(open_words, entries[0] if entries else None)) else None
+    return next(open_words, entries[0]).id if entries else None
 
 
 def _resume(work: Transcription) -> str | None:
@@ -37,7 +37,7 @@ def _resume(work: Transcription) -> str | None:
     start = next((place for place, entry in enumerate(entries) if entry is last), 0)
     return _first_open(work, entries[start:] + entries[:start])
 
-# %% ../../../nbs/src/words/widgets/transcriber.ipynb #a5a9c8c1
+# %% ../../../nbs/src/words/widgets/transcriber.ipynb #90e3f449
 @dataclass
 class Seat:
     """Where one view of the widget is, and the page whose picture it has."""
@@ -56,7 +56,7 @@ def _jump(work: Transcription, seat: Seat, request: Json) -> str:
         names = list(work.ledger.pages)
         beside = names[min(max(names.index(seat.page) + by, 0), len(names) - 1)]
         seat.page = request.get("name", beside)
-        seat.word = _first_open(work, [entry for entry in work.entries() if entry.page == seat.page])
+        seat.word = _first_open(work, work.entries(seat.page))
     elif goal == "line":
         seat.word = seat.word and _other_line(work, seat.word, by)
     elif found := work.next_word() if goal == "useful" else work.next_doubtful(seat.word, backward=by < 0):
@@ -112,11 +112,17 @@ def _act(work: Transcription, seat: Seat, request: Json) -> str:
             raise InputError("This page has no word to put it on. Draw a box first.")
     return ""
 
-# %% ../../../nbs/src/words/widgets/transcriber.ipynb #969a6648
+# %% ../../../nbs/src/words/widgets/transcriber.ipynb #0302b8cc
 class Transcriber(Widget):
     """Transcribe by keyboard, from the word `start` or from where the work was left. F1 lists the keys."""
 
-    _esm = script("scrollkit.words.widgets", "transcriber.js")
+    _esm = script(
+        "scrollkit.words.widgets",
+        "transcriber_sheet.js",
+        "transcriber_gallery.js",
+        "transcriber_screen.js",
+        "transcriber.js",
+    )
     _css = styles("scrollkit.words.widgets", "transcriber.css")
 
     def __init__(self, work: Transcription, *, start: str | None = None) -> None:
@@ -165,10 +171,13 @@ class Transcriber(Widget):
     def _settle(self, seat: Seat) -> None:
         """Keep the seat on a word and a page that exist, after an undo or another notebook's change."""
         work = self.work
-        entries, old = work.entries(), work.ledger.by_id.get(seat.word or "")
+        old = work.ledger.by_id.get(seat.word or "")
         if old and old.page not in work.changed_pages and work.ledger.reading(old.key).present:
             seat.page = old.page
             return
-        seat.page = old.page if old else seat.page if seat.page in work.ledger.pages else next(iter(work.ledger.pages))
-        near = [entry for entry in entries if entry.page == seat.page]
+        if old:
+            seat.page = old.page
+        elif seat.page not in work.ledger.pages:
+            seat.page = next(iter(work.ledger.pages))
+        near = work.entries(seat.page)
         seat.word = min(near, key=lambda entry: abs(entry.rank - (old.rank if old else 0))).id if near else None

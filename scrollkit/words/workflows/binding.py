@@ -5,13 +5,12 @@
 # %% auto #0
 __all__ = ['Method', 'up_to_date', 'changed_image', 'Binding']
 
-# %% ../../../nbs/src/words/workflows/binding.ipynb #dd4f94ab
+# %% ../../../nbs/src/words/workflows/binding.ipynb #b1ddd85a
 import getpass
 import warnings
 from bisect import bisect_left
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import replace
 from functools import wraps
 from threading import RLock
 from typing import Any, Self, TypeVar, cast
@@ -55,7 +54,7 @@ def changed_image(names: Sequence[str]) -> str:
         "read the manuscript again and pass it to update()."
     )
 
-# %% ../../../nbs/src/words/workflows/binding.ipynb #f157528d
+# %% ../../../nbs/src/words/workflows/binding.ipynb #96b5716b
 class Binding:
     """A work file's pages, and the words on them."""
 
@@ -67,7 +66,10 @@ class Binding:
         self.path = self.ledger.file.path
         self._frozen: set[int] = set()
         self._order: tuple[object, list[Entry]] = (None, [])
-        self.check_images() if manuscript is None else self.update(manuscript)
+        if manuscript is None:
+            self.check_images()
+        else:
+            self.update(manuscript)
 
     def check_images(self) -> None:
         """Freeze the pages whose image has changed, with a warning, and thaw those whose image is back."""
@@ -128,8 +130,11 @@ class Binding:
         return with_pixels(self.ledger.file, sheet).image()
 
     @up_to_date
-    def entries(self) -> list[Entry]:
-        """The words in reading order, as they are stored."""
+    def entries(self, page: str | None = None) -> list[Entry]:
+        """The words of one page or of all, in reading order, as they are stored."""
+        if page is not None:
+            key = self.ledger.sheet(page).key
+            return [] if key in self._frozen else self.ledger.words(key)
         if self._order[0] != (state := (self.ledger.revision, sorted(self._frozen))):
             self._order = state, [entry for sheet in self.sheets for entry in self.ledger.words(sheet.key)]
         return self._order[1]
@@ -138,8 +143,9 @@ class Binding:
     @up_to_date
     def manuscript(self) -> Manuscript:
         """The pages and boxes as they are now, with the confirmed text alone."""
-        entries = [replace(entry, text=self.ledger.reading(entry.key).text) for entry in self.entries()]
-        return editions.as_manuscript(self.ledger, self.sheets, entries)
+        pages, entries = [with_pixels(self.ledger.file, sheet) for sheet in self.sheets], self.entries()
+        texts = [self.ledger.reading(entry.key).text for entry in entries]
+        return editions.as_manuscript(self.ledger, pages, entries, text=texts)
 
     def entry(self, word_id: str) -> Entry:
         """The word with this id, which must be on a page that can be worked on."""

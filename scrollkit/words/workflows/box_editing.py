@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['checked_box', 'placed', 'shared_out', 'replace_boxes', 'reshape', 'halves', 'joined']
 
-# %% ../../../nbs/src/words/workflows/box_editing.ipynb #cd8e2ec6
+# %% ../../../nbs/src/words/workflows/box_editing.ipynb #4ab804a6
 import secrets
 from collections.abc import Sequence
 from dataclasses import replace
@@ -14,12 +14,12 @@ from itertools import groupby
 import numpy as np
 
 from ...core.errors import InputError
-from ..data.manuscript import Box
-from ..data.readings import Entry, Reading, enclosing
+from ..data.boxes import Box, enclosing
+from ..data.readings import Entry, Reading
 from ..formats.sheets import Sheet
 from .ledger import Ledger
 
-# %% ../../../nbs/src/words/workflows/box_editing.ipynb #d010f05c
+# %% ../../../nbs/src/words/workflows/box_editing.ipynb #f5f62d46
 def _fresh_id(page: str) -> str:
     """An id that another person's copy of the file won't also invent."""
     return f"{page}-{secrets.token_hex(5)}"
@@ -27,11 +27,11 @@ def _fresh_id(page: str) -> str:
 
 def checked_box(box: Sequence[float], sheet: Sheet) -> Box:
     """The part of a box `(x0, y0, x1, y1)` that lies on the page, in whole pixels."""
+    width, height = sheet.page.size
     if np.shape(box) == (4,) and np.isfinite(box).all():
-        x0, y0, x1, y1 = np.rint(np.clip(box, 0, sheet.page.size * 2)).astype(int).tolist()
+        x0, y0, x1, y1 = np.rint(np.clip(box, 0, [width, height, width, height])).astype(int).tolist()
         if x0 < x1 and y0 < y1:
             return x0, y0, x1, y1
-    width, height = sheet.page.size
     raise InputError(f"{box} is no box (x0, y0, x1, y1) on page {sheet.page.name}, of {width} × {height} pixels.")
 
 # %% ../../../nbs/src/words/workflows/box_editing.ipynb #d894ca4b

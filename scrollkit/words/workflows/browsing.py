@@ -5,13 +5,13 @@
 # %% auto #0
 __all__ = ['table', 'cluster', 'searchable', 'find']
 
-# %% ../../../nbs/src/words/workflows/browsing.ipynb #e440701e
+# %% ../../../nbs/src/words/workflows/browsing.ipynb #e79803fe
 import unicodedata
 from collections.abc import Iterable
 
 import pandas as pd
 
-from ..data.manuscript import BOX
+from ..data.boxes import BOX
 from ..data.readings import Entry
 from .suggesting import Suggesting
 

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['usual_size', 'prepare_words', 'describe_pictures', 'as_crop']
 
-# %% ../../../nbs/src/words/workflows/describing.ipynb #a20470d9
+# %% ../../../nbs/src/words/workflows/describing.ipynb #3810c57f
 from collections.abc import Sequence
 from functools import partial
 from typing import Any
@@ -22,6 +22,7 @@ from ..algorithms.strips import ink_of, measure, typical_size
 from ..data.features import Features, Floats, Rows
 from ..data.manuscript import Manuscript, Word
 from ..data.page import Page
+from ..formats.fingerprints import file_print, pixel_print
 
 # %% ../../../nbs/src/words/workflows/describing.ipynb #6ed0de94
 def usual_size(manuscript: Manuscript, rng: np.random.Generator) -> Floats:
@@ -30,19 +31,26 @@ def usual_size(manuscript: Manuscript, rng: np.random.Generator) -> Floats:
     sample = np.concatenate([pages[number] for number in rng.permutation(len(pages))])[:300]
     return typical_size([measure(ink_of(crop)) for crop in manuscript.crops(manuscript.ids[sample])])
 
-# %% ../../../nbs/src/words/workflows/describing.ipynb #207ca35a
-def _prepare_page(engine: type[Engine], size: Floats, job: tuple[Page, list[Word]]) -> tuple[Rows, Grey]:
-    image = job[0].image()
-    pictures = engine.prepare([word.cut_from(image) for word in job[1]], size)
-    return np.array([picture.shape for picture in pictures]), np.concatenate(pictures, axis=None)
+# %% ../../../nbs/src/words/workflows/describing.ipynb #f631873d
+def _prepare_page(engine: type[Engine], size: Floats, job: tuple[Page, list[Word]]) -> tuple[Rows, Grey, int]:
+    page, words = job
+    image = page.image()
+    pictures = engine.prepare([word.cut_from(image) for word in words], size)
+    return np.array([picture.shape for picture in pictures]), np.concatenate(pictures, axis=None), pixel_print(image)
 
 
 def prepare_words(
     manuscript: Manuscript, rows: Rows, engine: type[Engine], size: Floats, checkpoint: Checkpoint | None = None
-) -> list[Grey]:
-    """The engine's pictures of the words at `rows`, in that order. `size` is the book's usual size of writing."""
+) -> tuple[list[Grey], Rows]:
+    """The engine's pictures of the words at `rows`, and for each the two prints of its page.
+
+    `size` is the book's usual size of writing.
+    """
     names, words = set(manuscript.table.page.iloc[rows]), manuscript.words
     pages = list(manuscript.by_page(np.flatnonzero(manuscript.table.page.isin(names))))
+    prints = np.zeros((len(words), 2), np.int64)
+    for page, held in pages:
+        prints[held, 0] = file_print(page)
     prepared = run_jobs(
         partial(_prepare_page, engine, size),
         ((page, [words[row] for row in held]) for page, held in pages),
@@ -53,10 +61,11 @@ def prepare_words(
         checkpoint=checkpoint,
     )
     pictures: dict[int, Grey] = {}
-    for (shapes, pixels), (_, held) in zip(prepared, pages, strict=True):
+    for (shapes, pixels, page_print), (_, held) in zip(prepared, pages, strict=True):
+        prints[held, 1] = page_print
         pieces = np.split(pixels, shapes.prod(axis=1).cumsum()[:-1])
         pictures |= {row: piece.reshape(shape) for row, piece, shape in zip(held, pieces, shapes, strict=True)}
-    return [pictures[row] for row in rows]
+    return [pictures[row] for row in rows], prints[rows]
 
 # %% ../../../nbs/src/words/workflows/describing.ipynb #648d931b
 def describe_pictures(pictures: Sequence[Grey], engine: Engine, checkpoint: Checkpoint | None = None) -> Features:

@@ -5,10 +5,11 @@
 # %% auto #0
 __all__ = ['woven', 'arrange', 'has_work', 'is_missing', 'changed_sheets', 'update_pages', 'recover', 'as_manuscript']
 
-# %% ../../../nbs/src/words/workflows/editions.ipynb #f09dd9f5
+# %% ../../../nbs/src/words/workflows/editions.ipynb #32759db9
 import hashlib
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -17,8 +18,9 @@ import pandas as pd
 from ...core.errors import InputError
 from ...core.progress import progress
 from ..data.manuscript import COLUMNS, Manuscript
+from ..data.page import Page
 from ..data.readings import Entry
-from ..formats.sheets import Sheet, add_sheet, fingerprint, locate_sheet, with_pixels
+from ..formats.sheets import Sheet, add_sheet, fingerprint, locate_sheet
 from .ledger import Ledger
 from .merging import carry
 
@@ -31,7 +33,7 @@ def woven(old: Sequence[str], new: Sequence[str]) -> list[str]:
             order.insert(order.index(old[place - 1]) + 1 if place else 0, name)
     return order
 
-# %% ../../../nbs/src/words/workflows/editions.ipynb #d72f096c
+# %% ../../../nbs/src/words/workflows/editions.ipynb #47f96988
 def arrange(ledger: Ledger, sheets: Iterable[int]) -> None:
     """Put these sheets in use, in this order, and set all others aside."""
     ledger.file.query("UPDATE sheets SET position = NULL")
@@ -53,15 +55,14 @@ def is_missing(sheet: Sheet) -> bool:
 
 def changed_sheets(ledger: Ledger, sheets: Iterable[Sheet]) -> set[int]:
     """The keys of the sheets whose files now hold another picture, or none that can be read."""
-    changed, hashes = set(), dict[Path, str]()
-    for sheet in sheets:
-        if sheet.page.source is not None and not is_missing(sheet):
-            try:
-                is_same = fingerprint(ledger.file, sheet.page, hashes) == sheet.fingerprint
-            except InputError:
-                is_same = False
-            changed |= set() if is_same else {sheet.key}
-    return changed
+
+    def is_same(sheet: Sheet) -> bool:
+        with suppress(InputError):
+            return fingerprint(ledger.file, sheet.page) == sheet.fingerprint
+        return False
+
+    with_files = (sheet for sheet in sheets if sheet.page.source is not None and not is_missing(sheet))
+    return {sheet.key for sheet in with_files if not is_same(sheet)}
 
 # %% ../../../nbs/src/words/workflows/editions.ipynb #c3f5b98a
 def _entries(words: Sequence[Sequence[Any]], sheet: int, taken: set[str]) -> list[Entry]:
@@ -84,11 +85,19 @@ def _predecessor(ledger: Ledger, sheet: Sheet, before: Sequence[Sheet]) -> Sheet
         return None
     return max(aside, key=lambda old: (old.key in was_in_use, old.page.name == sheet.page.name, old.key))
 
-# %% ../../../nbs/src/words/workflows/editions.ipynb #dfd0ce62
+# %% ../../../nbs/src/words/workflows/editions.ipynb #56e88e4e
+def _unmentioned(ledger: Ledger, pictures: Mapping[str, str]) -> dict[str, int]:
+    """The keys of the pages that stay: those whose picture is still there, and isn't among the new `pictures`."""
+    shown = set(pictures.values())
+    others = [sheet for name, sheet in ledger.pages.items() if name not in pictures and sheet.fingerprint not in shown]
+    changed = changed_sheets(ledger, others)
+    return {sheet.page.name: sheet.key for sheet in others if sheet.key not in changed and not is_missing(sheet)}
+
+
 def update_pages(ledger: Ledger, manuscript: Manuscript) -> list[Sheet]:
     """Take in the manuscript's pages. Give the sheets that were set aside with work that no other has taken over."""
-    file, hashes = ledger.file, dict[Path, str]()
-    pictures = {page.name: fingerprint(file, page, hashes) for page in progress(manuscript.pages, "Checking pages")}
+    file = ledger.file
+    pictures = {page.name: fingerprint(file, page) for page in progress(manuscript.pages, "Checking pages")}
     words: dict[str, list[list[Any]]] = {name: [] for name in pictures}
     for row in manuscript.table[COLUMNS].astype(object).to_numpy().tolist():
         words[row[1]].append(row)
@@ -98,14 +107,7 @@ def update_pages(ledger: Ledger, manuscript: Manuscript) -> list[Sheet]:
     }
     with ledger.writing():
         before, known = list(ledger.pages.values()), {sheet.edition: key for key, sheet in ledger.sheets.items()}
-        stale = changed_sheets(ledger, [sheet for sheet in before if sheet.page.name not in pictures])
-        keys = {
-            name: sheet.key
-            for name, sheet in ledger.pages.items()
-            if not (
-                name in pictures or sheet.key in stale or is_missing(sheet) or sheet.fingerprint in pictures.values()
-            )
-        }
+        keys = _unmentioned(ledger, pictures)
         staying = [*keys.values(), *(known[edition] for edition in editions.values() if edition in known)]
         taken = {entry.id for key in staying for entry in ledger.on_sheet[key]}
         for page in manuscript.pages:
@@ -128,7 +130,7 @@ def update_pages(ledger: Ledger, manuscript: Manuscript) -> list[Sheet]:
     in_use = {sheet.fingerprint for sheet in ledger.pages.values()}
     return [sheet for sheet in before if sheet.fingerprint not in in_use and has_work(ledger, sheet)]
 
-# %% ../../../nbs/src/words/workflows/editions.ipynb #6c783cfa
+# %% ../../../nbs/src/words/workflows/editions.ipynb #def69a0e
 def recover(ledger: Ledger, name: str) -> int:
     """Merge the work on a page's earlier picture into its present one, and count the words that it changed."""
     with ledger.writing():
@@ -136,14 +138,11 @@ def recover(ledger: Ledger, name: str) -> int:
         earlier = [sheet for sheet in ledger.sheets.values() if sheet.page.name == name and sheet.position is None]
         if not (worked_on := [sheet for sheet in earlier if has_work(ledger, sheet)]):
             raise InputError(f"Page {name} has no earlier picture with text on it.")
-        return carry(ledger, ledger.start_step("merge"), target, ledger, worked_on[-1])["taken"]
+        return carry(ledger, ledger.start_step("merge"), target, ledger, worked_on[-1]).taken
 
-# %% ../../../nbs/src/words/workflows/editions.ipynb #5e303866
-def as_manuscript(ledger: Ledger, sheets: Iterable[Sheet], entries: Iterable[Entry]) -> Manuscript:
-    """A manuscript of these words, each with its entry's text."""
-    pages = tuple(with_pixels(ledger.file, sheet) for sheet in sheets)
-    rows = [
-        (e.id, e.page, *e.box, e.text or "", e.line, e.rtl, e.polygon, e.element, e.line_element, e.cut)
-        for e in entries
-    ]
-    return Manuscript(pages, pd.DataFrame(rows, columns=COLUMNS), bool(ledger.file.fact("simulated")))
+# %% ../../../nbs/src/words/workflows/editions.ipynb #e60764a8
+def as_manuscript(ledger: Ledger, pages: Iterable[Page], entries: Iterable[Entry], **columns: Any) -> Manuscript:
+    """A manuscript of these words. `columns` take the place of their own, such as the imported `text`."""
+    rows = [(e.id, e.page, *e.box, e.text, e.line, e.rtl, e.polygon, e.element, e.line_element, e.cut) for e in entries]
+    table = pd.DataFrame(rows, columns=COLUMNS, dtype=object).assign(**columns)
+    return Manuscript(tuple(pages), table, bool(ledger.file.fact("simulated")))

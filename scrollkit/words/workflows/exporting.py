@@ -5,10 +5,9 @@
 # %% auto #0
 __all__ = ['FORMATS', 'Pages', 'Files', 'format_of', 'as_written', 'export']
 
-# %% ../../../nbs/src/words/workflows/exporting.ipynb #bdf7713d
-import hashlib
+# %% ../../../nbs/src/words/workflows/exporting.ipynb #ad0e87fd
 import shutil
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -19,13 +18,16 @@ from urllib.parse import quote
 import pandas as pd
 from lxml import etree
 
-from ...core.errors import InputError, check_choice, reading
+from ...core.errors import InputError, check_choice
 from ...core.files import AnyPath, atomic_write, protect_inputs
 from ..data.page import Page
-from ..data.readings import UNWRITABLE, Entry, Suggestion, Written
+from ..data.readings import Entry, Suggestion, Written, writable
+from ..formats.alto_writer import AltoWriter
+from ..formats.fingerprints import file_hash
 from ..formats.layout_export import edit_page, own_file, serialised
-from ..formats.layout_writers import AltoWriter, LayoutWriter, PageWriter
+from ..formats.layout_writer import LayoutWriter
 from ..formats.page_files import folded, relative_name
+from ..formats.page_writer import PageWriter
 from ..formats.sheets import Sheet, stored_layout, to_png, with_pixels
 from ..formats.text_export import plain_text, tei_document
 from ..formats.word_table import write_word_table
@@ -48,7 +50,7 @@ def format_of(path: AnyPath, format: str | None) -> str:
     check_choice("format", chosen.lower(), FORMATS)
     return chosen.lower()
 
-# %% ../../../nbs/src/words/workflows/exporting.ipynb #3acac87e
+# %% ../../../nbs/src/words/workflows/exporting.ipynb #8f5a83cd
 def as_written(ledger: Ledger, entry: Entry, guess: Callable[[Entry], Suggestion | None] | None) -> Written:
     """A word with its confirmed text, or else its imported one, or else whatever `guess` suggests."""
     known = ledger.reading(entry.key)
@@ -56,15 +58,14 @@ def as_written(ledger: Ledger, entry: Entry, guess: Callable[[Entry], Suggestion
     if known.done:
         return Written(entry, known.text or "", "confirmed", marks)
     if entry.text and entry.text not in known.rejected:
-        return Written(entry, UNWRITABLE.sub(" ", entry.text), "imported", marks)
+        return Written(entry, writable(entry.text), "imported", marks)
     if guess and (suggestion := guess(entry)):
         return Written(entry, suggestion.text, "suggested", marks, suggestion.confidence)
     return Written(entry, "", "unread", marks)
 
-# %% ../../../nbs/src/words/workflows/exporting.ipynb #d62e965e
+# %% ../../../nbs/src/words/workflows/exporting.ipynb #cd19c752
 def _sign(path: Path) -> str:
-    with reading(path, "an earlier export"), path.open("rb") as content:
-        return f"exported {path.name} {hashlib.file_digest(content, 'sha256').hexdigest()}"
+    return f"exported {path.name} {file_hash(path)}"
 
 
 def _check_free(ledger: Ledger, paths: Iterable[Path]) -> None:
@@ -85,20 +86,25 @@ def _check_free(ledger: Ledger, paths: Iterable[Path]) -> None:
 def _write(files: Files) -> None:
     for path, content in files.items():
         with atomic_write(path) as draft:
-            shutil.copyfile(content, draft) if isinstance(content, Path) else draft.write_bytes(content)
+            if isinstance(content, Path):
+                shutil.copyfile(content, draft)
+            else:
+                draft.write_bytes(content)
 
-# %% ../../../nbs/src/words/workflows/exporting.ipynb #5e07565b
+# %% ../../../nbs/src/words/workflows/exporting.ipynb #1c1421da
 def _file_name(page: Page) -> str:
     """The page's name without the characters that some file system refuses."""
     return "".join(quote(letter, safe="") if letter in '<>:"/\\|?*' else letter for letter in page.name)
 
 
-def _picture(ledger: Ledger, sheet: Sheet, *, is_imported: bool) -> tuple[str, bytes | Path | None]:
-    """A name for the page's picture, and its content. A plain image file is copied; any other becomes a PNG."""
+def _picture(
+    ledger: Ledger, sheet: Sheet, uses: Counter[Path], *, is_imported: bool
+) -> tuple[str, bytes | Path | None]:
+    """A name for the page's picture, and its content. An image file of one page is copied; any other becomes a PNG."""
     page = with_pixels(ledger.file, sheet)
     if isinstance(page.source, Path):
-        is_shared = sum(other.page.source == page.source for other in ledger.pages.values()) > 1
-        if is_imported or not (is_shared or page.frame or not page.upright or page.source.suffix.lower() == ".pdf"):
+        is_plain = page.upright and not page.frame and page.source.suffix.lower() != ".pdf"
+        if is_imported or (is_plain and uses[page.source] == 1):
             name = page.source.name if is_imported else _file_name(page) + page.source.suffix
             return name, None if is_missing(sheet) else page.source
     return f"{_file_name(page)}.png", None if page.source is None or is_missing(sheet) else to_png(page.image())
@@ -127,10 +133,11 @@ def _layout_files(ledger: Ledger, pages: Pages, folder: Path, kind: type[LayoutW
     by_layout: dict[Path | None, dict[Sheet, Sequence[Written]]] = defaultdict(dict)
     for sheet, words in pages.items():
         by_layout[sheet.page.layout][sheet] = words
+    uses = Counter(sheet.page.source for sheet in ledger.pages.values() if isinstance(sheet.page.source, Path))
     named: list[tuple[str, bytes | Path | None]] = []
     for layout, group in by_layout.items():
         root = _imported_root(ledger, next(iter(group)), kind)
-        pictures = {sheet: _picture(ledger, sheet, is_imported=root is not None) for sheet in group}
+        pictures = {sheet: _picture(ledger, sheet, uses, is_imported=root is not None) for sheet in group}
         named += pictures.values()
         if layout and root is not None:
             named.append((layout.name, _edited(ledger, root, group, kind)))
@@ -144,7 +151,7 @@ def _layout_files(ledger: Ledger, pages: Pages, folder: Path, kind: type[LayoutW
             raise InputError(f"Two pages would both be exported as {name}. Rename the files of one, and open it again.")
     return {folder / name: file for name, file in named if file is not None}
 
-# %% ../../../nbs/src/words/workflows/exporting.ipynb #5608d651
+# %% ../../../nbs/src/words/workflows/exporting.ipynb #350fb58d
 def _with_image_files(ledger: Ledger, pages: Pages, path: Path) -> tuple[list[Page], Files]:
     located, files = [], Files()
     for sheet in pages:
@@ -173,13 +180,13 @@ def _tei(ledger: Ledger, pages: Pages, located: Sequence[Page], path: Path) -> b
 
 def _write_csv(ledger: Ledger, pages: Pages, located: Sequence[Page], path: Path) -> None:
     words = [word for held in pages.values() for word in held]
-    manuscript = as_manuscript(ledger, pages, [replace(word.entry, text=word.text) for word in words])
+    manuscript = as_manuscript(ledger, located, [word.entry for word in words], text=[word.text for word in words])
     extra = {
         "status": pd.Series([word.status for word in words], dtype=object),
         "confidence": pd.Series([word.confidence for word in words], dtype=float).round(3),
         "marks": pd.Series([" ".join(word.marks) for word in words], dtype=object),
     }
-    write_word_table(path, replace(manuscript, pages=tuple(located)), extra=pd.DataFrame(extra))
+    write_word_table(path, manuscript, extra=pd.DataFrame(extra))
 
 # %% ../../../nbs/src/words/workflows/exporting.ipynb #b6bb7fae
 def export(ledger: Ledger, pages: Pages, path: AnyPath, format: str) -> None:

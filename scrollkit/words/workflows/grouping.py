@@ -5,21 +5,24 @@
 # %% auto #0
 __all__ = ['compare_words', 'cluster_words']
 
-# %% ../../../nbs/src/words/workflows/grouping.ipynb #fafcd9a9
+# %% ../../../nbs/src/words/workflows/grouping.ipynb #9c588d75
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
-from sklearn.neighbors import NearestNeighbors
 
 from ...core.errors import InputError
 from ...core.progress import progress
 from ..algorithms.clustering import Clustering, cluster_graph
 from ..algorithms.discriminant import DEFAULT_DISCRIMINANT, DISTANCES, Discriminant
+from ..algorithms.neighbours import shortlists
 from ..algorithms.retrieval import normalise_label
 from ..algorithms.shape_matching import pair_distances
 from ..algorithms.shapes import DEFAULT_SETTINGS, Shapes, ShapeSettings, describe_shapes
+from ..data.features import Features
 from ..data.manuscript import Manuscript
 
-# %% ../../../nbs/src/words/workflows/grouping.ipynb #f125754e
+# %% ../../../nbs/src/words/workflows/grouping.ipynb #187e4e71
 def _shapes_of(manuscript: Manuscript, settings: ShapeSettings) -> Shapes:
     """The words' shapes in reading order, with the crops of only one page in memory at a time."""
     pages = [rows for _, rows in manuscript.by_page()]
@@ -40,7 +43,7 @@ def compare_words(
     if count < 2 or candidates < 1:
         raise InputError(f"Comparing needs two words or more, and a candidate or more. The manuscript has {count}.")
     shapes = _shapes_of(manuscript, settings)
-    likely = NearestNeighbors(n_neighbors=min(candidates, count - 1)).fit(shapes["profile"]).kneighbors()[1]
+    likely = shortlists(Features({"vectors": shapes["profile"]}), np.arange(count), candidates)
     ends = np.column_stack([np.repeat(np.arange(count), likely.shape[1]), likely.ravel()])
     first, second = np.unique(np.sort(ends, axis=1), axis=0).T
     pairs = pd.DataFrame({"first": manuscript.ids[first], "second": manuscript.ids[second]})
@@ -51,7 +54,7 @@ def compare_words(
     pairs.attrs["simulated"] = manuscript.simulated
     return pairs
 
-# %% ../../../nbs/src/words/workflows/grouping.ipynb #45b1a290
+# %% ../../../nbs/src/words/workflows/grouping.ipynb #1840c920
 def cluster_words(
     manuscript: Manuscript,
     *,
@@ -70,4 +73,4 @@ def cluster_words(
     neighbours = np.full((len(manuscript.words), max(0, 2 * k)), -1)
     similarities = np.zeros(neighbours.shape)
     neighbours[edges.word, edges.place], similarities[edges.word, edges.place] = edges.other, edges.similarity
-    return cluster_graph(neighbours, similarities, clusters, k)
+    return replace(cluster_graph(neighbours, similarities, clusters, k), ids=manuscript.ids)

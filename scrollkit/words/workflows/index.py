@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Query', 'Index', 'load_index']
 
-# %% ../../../nbs/src/words/workflows/index.ipynb #f4cb6020
+# %% ../../../nbs/src/words/workflows/index.ipynb #0bc488d0
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -19,6 +19,7 @@ from scipy import sparse
 
 from ...core.errors import InputError
 from ...core.files import AnyPath
+from ...core.images import Grey
 from ...core.summary import Summarised
 from ..algorithms.clustering import Clustering, cluster_graph
 from ..algorithms.diffusion import diffuse, walk_steps
@@ -26,8 +27,10 @@ from ..algorithms.engines import ENGINES, Engine
 from ..algorithms.neighbours import largest
 from ..algorithms.relinking import Lists, add_to_lists, keep_in_lists
 from ..algorithms.strips import ink_of, measure, typical_size
+from ..data.boxes import BOX
 from ..data.features import Features, Floats, Rows
-from ..data.manuscript import BOX, Manuscript
+from ..data.manuscript import Manuscript
+from ..formats.fingerprints import has_changed
 from ..formats.index_file import LISTS, read_index_file, write_index_file
 from .describing import as_crop, describe_pictures, prepare_words
 
@@ -37,7 +40,7 @@ Query = str | ArrayLike
 
 _SEARCHED = 500  # So many words with the nearest vectors take part in a search's diffusion.
 
-# %% ../../../nbs/src/words/workflows/index.ipynb #3bce829c
+# %% ../../../nbs/src/words/workflows/index.ipynb #7f4da869
 @dataclass(frozen=True, eq=False, repr=False)
 class Index(Summarised):
     """The words of a manuscript, ready to be searched by example. Every array has its rows in the order of `ids`."""
@@ -49,6 +52,8 @@ class Index(Summarised):
     """Their similarities in 0..1, before diffusion."""
     boxes: Rows
     """Where each word lay on its page, or -1 for a word that came as a crop."""
+    prints: Rows
+    """The fingerprints of the file and the pixels of each word's page, or 0 where they aren't known."""
     features: Features
     engine: Engine
     usual_size: Floats
@@ -109,53 +114,34 @@ class Index(Summarised):
 
     def cluster(self, clusters: int | None = None) -> Clustering:
         """Each word's cluster and colour of uncertainty. Without a number of `clusters`, it is chosen."""
-        return cluster_graph(self.neighbours, self.similarities, clusters)
-
-    def describe(self, crops: Sequence[ArrayLike]) -> Features:
-        """The features of crops from any manuscript. Fifteen or more are scaled by the size of their own writing."""
-        if not len(crops):
-            return self.features.take(np.arange(0))
-        return describe_pictures(self.engine.prepare([as_crop(crop) for crop in crops], self.usual_size), self.engine)
+        return replace(cluster_graph(self.neighbours, self.similarities, clusters), ids=self.ids)
 
     def add(self, manuscript: Manuscript, ids: Iterable[str] | None = None) -> "Index":
-        """An index that also has the manuscript's words `ids`, by default all that it lacks. Nothing is trained."""
+        """An index that also has the manuscript's words `ids`. Nothing is trained.
+
+        By default these are the words that it lacks, and those on pages whose image has changed.
+        """
         if ids is None:
-            self.check_fits(manuscript)
-        wanted = manuscript.ids[~manuscript.ids.isin(self.ids)] if ids is None else _as_ids(ids).unique()
+            self._check_boxes(manuscript)
+            wanted = manuscript.ids[~manuscript.ids.isin(self.ids) | self._on_changed_pages(manuscript)]
+        else:
+            wanted = _as_ids(ids).unique()
         if not len(wanted):
             return self
         rows = np.array([manuscript.position(word_id) for word_id in wanted])
-        pictures = prepare_words(manuscript, rows, type(self.engine), self.usual_size)
-        grown = self.extended(wanted, describe_pictures(pictures, self.engine))
-        boxes = np.vstack([grown.boxes[: -len(rows)], manuscript.table[BOX].to_numpy(np.int32)[rows]])
-        return replace(grown, boxes=boxes, simulated=self.simulated or manuscript.simulated)
-
-    def check_fits(self, manuscript: Manuscript) -> None:
-        """Refuse a manuscript in which one of the index's ids names another box."""
-        rows = self.ids.get_indexer(manuscript.ids)
-        here, there = self.boxes[rows[rows >= 0]], manuscript.table[BOX].to_numpy()[rows >= 0]
-        if (moved := ((here != there) & (here >= 0)).any(axis=1)).any():
-            raise InputError(
-                f"Word {manuscript.ids[rows >= 0][moved][0]!r} has another box in the index, which is of another "
-                "manuscript or an earlier cut. Build a new index, or name the changed words in `add(manuscript, ids)`."
-            )
+        pictures, prints = prepare_words(manuscript, rows, type(self.engine), self.usual_size)
+        grown = self._extended(wanted, pictures, manuscript.table[BOX].to_numpy(np.int32)[rows], prints)
+        return replace(grown, simulated=self.simulated or manuscript.simulated)
 
     def add_crops(self, ids: Iterable[str], crops: Sequence[ArrayLike]) -> "Index":
-        """An index that also has these crops, under these ids."""
-        return self.extended(ids, self.describe(crops))
-
-    def extended(self, ids: Iterable[str], features: Features) -> "Index":
-        """An index with these words at its end. They replace any words that had the same ids."""
+        """An index that also has these crops. Fifteen or more are scaled by the size of their own writing."""
         new = _as_ids(ids)
-        if len(new) != len(features) or not new.is_unique:
-            raise InputError(
-                f"Each of the {len(features)} words needs an id of its own, but there are {new.nunique()}."
-            )
-        old = self.remove(new[new.isin(self.ids)])
-        joined = Features.join([old.features, features])
-        lists = add_to_lists((old.neighbours, old.similarities), joined, self.engine)
-        boxes = np.vstack([old.boxes, np.full((len(new), 4), -1, np.int32)])
-        return self._holding(old.ids.append(new), boxes, joined, lists)
+        if len(new) != len(crops) or not new.is_unique:
+            raise InputError(f"Each of the {len(crops)} crops needs an id of its own, but there are {new.nunique()}.")
+        if not len(new):
+            return self
+        pictures = self.engine.prepare([as_crop(crop) for crop in crops], self.usual_size)
+        return self._extended(new, pictures, np.full((len(new), 4), -1, np.int32), np.zeros((len(new), 2), np.int64))
 
     def remove(self, ids: Iterable[str]) -> "Index":
         """An index without these words. The others keep their order."""
@@ -164,7 +150,16 @@ class Index(Summarised):
             return self
         features = self.features.take(kept)
         lists = keep_in_lists((self.neighbours, self.similarities), features, self.engine, kept)
-        return self._holding(self.ids[kept], self.boxes[kept], features, lists)
+        return self._holding(self.ids[kept], lists, self.boxes[kept], self.prints[kept], features)
+
+    def check_fits(self, manuscript: Manuscript) -> None:
+        """Refuse a manuscript in which one of the index's words has another box, or its page another image."""
+        self._check_boxes(manuscript)
+        if (is_stale := self._on_changed_pages(manuscript)).any():
+            raise InputError(
+                f"The image of page {manuscript.table.page[is_stale].iloc[0]} has changed since it was indexed. "
+                "Bring the index up to date with `index = index.add(manuscript)`, or build a new one."
+            )
 
     def save(self, path: AnyPath) -> None:
         """Write the index to one file, for `load_index`. It holds no page images and no text."""
@@ -191,8 +186,36 @@ class Index(Summarised):
         facts = {"words": f"{len(self):,}", "engine": self.engine_name}
         return facts | ({"data": "simulated"} if self.simulated else {})
 
-    def _holding(self, ids: pd.Index, boxes: Rows, features: Features, lists: Lists) -> "Index":
-        return replace(self, ids=ids, boxes=boxes, features=features, neighbours=lists[0], similarities=lists[1])
+    def _holding(self, ids: pd.Index, lists: Lists, boxes: Rows, prints: Rows, features: Features) -> "Index":
+        return Index(ids, *lists, boxes, prints, features, self.engine, self.usual_size, self.simulated)
+
+    def _extended(self, ids: pd.Index, pictures: list[Grey], boxes: Rows, prints: Rows) -> "Index":
+        """An index with these words at its end. They replace any words that had the same ids."""
+        old = self.remove(ids[self.ids.get_indexer(ids) >= 0])
+        features = Features.join([old.features, describe_pictures(pictures, self.engine)])
+        lists = add_to_lists((old.neighbours, old.similarities), features, self.engine)
+        boxes, prints = np.vstack([old.boxes, boxes]), np.vstack([old.prints, prints])
+        return self._holding(_as_ids(np.concatenate([old.ids, ids])), lists, boxes, prints, features)
+
+    def _check_boxes(self, manuscript: Manuscript) -> None:
+        rows = self.ids.get_indexer(manuscript.ids)
+        here, there = self.boxes[rows[rows >= 0]], manuscript.table[BOX].to_numpy()[rows >= 0]
+        if (moved := ((here != there) & (here >= 0)).any(axis=1)).any():
+            raise InputError(
+                f"Word {manuscript.ids[rows >= 0][moved][0]!r} has another box in the index, which is of another "
+                "manuscript or an earlier cut. Build a new index, or name the changed words in `add(manuscript, ids)`."
+            )
+
+    def _on_changed_pages(self, manuscript: Manuscript) -> NDArray[np.bool_]:
+        """For each word of the manuscript, whether the index saw it on another picture."""
+        rows = self.ids.get_indexer(manuscript.ids)
+        is_stale = np.zeros(len(rows), bool)
+        for page, held in manuscript.by_page(np.flatnonzero(rows >= 0)):
+            prints = self.prints[rows[held]]
+            for pair in np.unique(prints, axis=0):
+                if has_changed(page, *pair):
+                    is_stale[held[(prints == pair).all(axis=1)]] = True
+        return is_stale
 
     @cached_property
     def _steps(self) -> sparse.csr_array:
@@ -231,6 +254,7 @@ class Index(Summarised):
 
 
 def _as_ids(ids: Iterable[str]) -> pd.Index:
+    """Ids as plain objects. pandas would choose a type of its own, and convert all of them for each look-up."""
     return pd.Index([ids] if isinstance(ids, str) else list(ids), dtype=object)
 
 

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Signature', 'Tally', 'Ledger', 'undo']
 
-# %% ../../../nbs/src/words/workflows/ledger.ipynb #957fe2bc
+# %% ../../../nbs/src/words/workflows/ledger.ipynb #7893ffb4
 import json
 import secrets
 from collections import Counter, defaultdict
@@ -19,7 +19,7 @@ from typing import NamedTuple
 from ...core.errors import InputError
 from ...core.errors import reading as reading_file
 from ...core.text import JSON_FAULTS
-from ..data.manuscript import BOX
+from ..data.boxes import BOX
 from ..data.readings import Entry, Reading
 from ..formats.sheets import Sheet, read_sheets
 from ..formats.work_file import WorkFile
@@ -69,7 +69,7 @@ class Tally:
             self.plain_keystrokes += plain - self.typed.get(entry.key, 0)
             self.typed[entry.key] = plain
 
-# %% ../../../nbs/src/words/workflows/ledger.ipynb #ba16a356
+# %% ../../../nbs/src/words/workflows/ledger.ipynb #9234aa0e
 class Ledger:
     """The sheets, entries and readings of a work file, by their keys. New changes are signed by `author`."""
 
@@ -80,9 +80,8 @@ class Ledger:
         """The key of each word whose reading has changed, in the order of the changes."""
         self.revision = 0
         """Grows whenever pages or boxes change."""
-        with reading_file(
-            file.path, "a transcription", DatabaseError, *JSON_FAULTS
-        ):  # SQLite can't see damage inside a row
+        # SQLite can't see damage inside a row.
+        with reading_file(file.path, "a transcription", DatabaseError, *JSON_FAULTS):
             self._reload()
 
     def _reload(self) -> None:
@@ -94,6 +93,7 @@ class Ledger:
         self.pages: dict[str, Sheet] = {}
         """The sheets in use, by name and in order."""
         self.by_id: dict[str, Entry] = {}
+        self._words: dict[int, list[Entry]] = {}  # what `words` gave, for the sheets whose boxes are still the same
         self.tally = Tally()
         self._last_change, self._arrangement = 0, None
         self.sync()
@@ -115,7 +115,9 @@ class Ledger:
         for keystrokes, number, step, key, text, marks, rejected, present, *signature in changes:
             old, new = self.reading(key), _reading(text, marks, rejected, present)
             self.readings[key], self.signatures[key] = new, Signature(*signature)
-            self.revision += old.present != new.present
+            if old.present != new.present:
+                self.revision += 1
+                self._words.pop(self.entries[key].sheet, None)
             self.tally.add(self.entries[key], old, new, step, keystrokes)
             self.journal.append(key)
             self._last_change = number
@@ -128,17 +130,23 @@ class Ledger:
             origin = {"drawn": bool(drawn), "element": element, "line_element": holder, "cut": bool(cut)}
             self.entries[key] = entry = Entry(*word, key=key, sheet=sheet, rank=rank, rtl=bool(rtl), **origin)
             self.on_sheet[sheet].append(entry)
+            self._words.pop(sheet, None)
             added.append(entry)
         return added
 
     def reading(self, key: int) -> Reading:
         """A word's latest reading. A drawn box exists only once the history says so, which lets undo remove it."""
-        return self.readings.get(key) or (_ABSENT if self.entries[key].drawn else _UNREAD)
+        return self.readings.get(key) or self._first_reading(key)
+
+    def _first_reading(self, key: int) -> Reading:
+        return _ABSENT if self.entries[key].drawn else _UNREAD
 
     def words(self, sheet: int) -> list[Entry]:
         """The words that a sheet has now, in reading order."""
-        present = (entry for entry in self.on_sheet[sheet] if self.reading(entry.key).present)
-        return sorted(present, key=lambda entry: entry.rank)
+        if sheet not in self._words:
+            present = (entry for entry in self.on_sheet[sheet] if self.reading(entry.key).present)
+            self._words[sheet] = sorted(present, key=lambda entry: entry.rank)
+        return self._words[sheet]
 
     def find(self, word_id: str) -> Entry:
         """The word with this id."""
@@ -199,7 +207,7 @@ class Ledger:
         """A word's reading as it was before a step."""
         columns = "text, marks, rejected, present"
         rows = self.file.query(f"SELECT {columns} FROM history WHERE word = ? AND step < ? ORDER BY number", key, step)
-        return _reading(*rows[-1]) if rows else _ABSENT if self.entries[key].drawn else _UNREAD
+        return _reading(*rows[-1]) if rows else self._first_reading(key)
 
 # %% ../../../nbs/src/words/workflows/ledger.ipynb #b3bce489
 def undo(ledger: Ledger) -> list[int]:

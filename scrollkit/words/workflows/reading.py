@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['LAYOUT_FOLDERS', 'TABLE_SUFFIXES', 'segment', 'read_manuscript']
 
-# %% ../../../nbs/src/words/workflows/reading.ipynb #c89af286
+# %% ../../../nbs/src/words/workflows/reading.ipynb #db007d40
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import cache
@@ -16,7 +16,8 @@ import numpy as np
 from ...core.errors import InputError
 from ...core.files import AnyPath, natural_key
 from ...core.parallel import run_jobs
-from ..data.manuscript import BOX, Manuscript
+from ..data.boxes import BOX
+from ..data.manuscript import Manuscript
 from ..data.page import Page, pages_in
 from ..formats.dialects import LAYOUT_SUFFIXES, read_layouts
 from ..formats.layout import Layout

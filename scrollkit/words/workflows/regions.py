@@ -5,16 +5,17 @@
 # %% auto #0
 __all__ = ['with_region_lines']
 
-# %% ../../../nbs/src/words/workflows/regions.ipynb #047686fc
+# %% ../../../nbs/src/words/workflows/regions.ipynb #17201cbe
 from collections.abc import Iterator
 from dataclasses import replace
 
 import cv2
 import numpy as np
 
-from ..algorithms.line_cutting import box_around, segment_page
+from ..algorithms.line_cutting import segment_page
+from ..data.boxes import Points, box_around, rectangle
 from ..data.page import Page
-from ..formats.layout import Layout, Line, Points, rectangle
+from ..formats.layout import Layout, Line
 
 # %% ../../../nbs/src/words/workflows/regions.ipynb #e1907a34
 def _wrapped(text: str, widths: list[float]) -> list[str]:

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Row', 'words_on_page', 'PagePlan', 'plan_layout']
 
-# %% ../../../nbs/src/words/workflows/segmenting.ipynb #9b722797
+# %% ../../../nbs/src/words/workflows/segmenting.ipynb #d29da096
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -14,10 +14,11 @@ from typing import Any
 
 import numpy as np
 
-from ..algorithms.line_cutting import KnownLine, box_around, cut_lines, segment_page
-from ..data.manuscript import BOX, format_points, is_right_to_left
+from ..algorithms.line_cutting import KnownLine, cut_lines, segment_page
+from ..data.boxes import BOX, Points, box_around, format_points, rectangle
+from ..data.manuscript import is_right_to_left
 from ..data.page import Page
-from ..formats.layout import Layout, Line, Points, Span, is_our_id, manuscript_id, rectangle
+from ..formats.layout import Layout, Line, Span, is_our_id, manuscript_id
 from .regions import with_region_lines
 
 # %% ../../../nbs/src/words/workflows/segmenting.ipynb #ec8b3cb9
@@ -107,12 +108,10 @@ class PagePlan:
                 rows.append(_place(page, np.asarray(cut)) | row | {"id": f"{row['id']}-{place}", "text": text})
         return [row | {"id": name} for row, name in zip(rows, _unique([row["id"] for row in rows]), strict=True)]
 
-# %% ../../../nbs/src/words/workflows/segmenting.ipynb #5cef1eec
+# %% ../../../nbs/src/words/workflows/segmenting.ipynb #5500e652
 def plan_layout(page: Page, layout: Layout, *, rtl: bool = False) -> PagePlan:
     """The plan for a layout's words. `rtl` decides for lines whose direction neither the file nor its text shows."""
     layout = with_region_lines(page, layout)
-    elements = layout.lines[0].element.getroottree().getroot().iter("*")
-    number_of = {element: number for number, element in enumerate(elements)}
     rtl = rtl or is_right_to_left(" ".join(line.text for line in layout.lines))
     names = _unique([manuscript_id(page.name, line.id or f"line{place}") for place, line in enumerate(layout.lines, 1)])
     parts: list[tuple[Points, Row]] = []
@@ -123,13 +122,13 @@ def plan_layout(page: Page, layout: Layout, *, rtl: bool = False) -> PagePlan:
         facts = {
             "line": name,
             "rtl": implied if line.rtl is None else line.rtl,
-            "line_element": number_of[line.element],
+            "line_element": layout.numbers[line.element],
         }
         for place, (span, must_cut) in enumerate(_parts(line), 1):
             if must_cut and not (span.text or len(span.outline) or len(line.baseline)):
                 continue
             span_name = manuscript_id(page.name, span.id) if span.id else f"{name}-{place}"
-            own = {"id": span_name, "text": span.text, "element": number_of[span.element], "cut": must_cut}
+            own = {"id": span_name, "text": span.text, "element": layout.numbers[span.element], "cut": must_cut}
             parts.append((span.outline * page.layout_scale, facts | own))
             if must_cut:
                 to_cut.append(_to_cut(page, line, span, bool(facts["rtl"])))

@@ -5,9 +5,8 @@
 # %% auto #0
 __all__ = ['Transcription']
 
-# %% ../../../nbs/src/words/workflows/transcription.ipynb #ebb2bfdd
-import hashlib
-from collections.abc import Iterable, Iterator
+# %% ../../../nbs/src/words/workflows/transcription.ipynb #cc245a1b
+from collections.abc import Iterator
 from itertools import takewhile
 from pathlib import Path
 from typing import Self
@@ -21,25 +20,14 @@ from ...core.summary import Summarised
 from ..algorithms.line_cutting import cut_box
 from ..data.manuscript import Manuscript
 from ..data.readings import Entry, Suggestion, checked_text
-from . import browsing, exporting, suggesting, typing_lines
+from ..formats.fingerprints import listing_hash
+from . import browsing, exporting, stored_index, suggesting, typing_lines
 from .binding import Binding, up_to_date
 from .index import Index
 from .reading import read_manuscript
 from .work import Work
 
-# %% ../../../nbs/src/words/workflows/transcription.ipynb #1dbeb34d
-_NOT_INPUTS = (".sqlite", ".sqlite-journal", ".checkpoint", ".ipynb", ".txt")
-
-
-def _listing(source: Path) -> str:
-    """A hash of the names, sizes and times of the files that a manuscript may be read from."""
-    folder = source if source.is_dir() else source.parent
-    paths = sorted(path for pattern in ("[!.]*", "[!.]*/[!.]*") for path in folder.glob(pattern) if path.is_file())
-    inputs = [path for path in paths if path.suffix not in _NOT_INPUTS]
-    facts = [(path.relative_to(folder).as_posix(), path.stat().st_size, int(path.stat().st_mtime)) for path in inputs]
-    return hashlib.sha256(ascii([source.is_file() and source.name, facts]).encode()).hexdigest()
-
-# %% ../../../nbs/src/words/workflows/transcription.ipynb #ea759af9
+# %% ../../../nbs/src/words/workflows/transcription.ipynb #2e7dda91
 class Transcription(Work, Summarised):
     """Create or open the work file at `path`. With a `manuscript`, its pages are added or brought up to date.
 
@@ -65,7 +53,7 @@ class Transcription(Work, Summarised):
         if manuscript is None or index is None:
             return
         if isinstance(index, Index):
-            suggesting.adopt_index(self, index, manuscript)
+            stored_index.adopt_index(self, index, manuscript)
         elif trained_on is None or len(self.entries()) > 2 * trained_on:
             self.reindex(self.ledger.file.fact("engine") or index, seed=seed, device=device)
         self._current()
@@ -75,7 +63,7 @@ class Transcription(Work, Summarised):
         cls, path: AnyPath, source: AnyPath, *, author: str | None = None, index: str = "learnt", device: str = "auto"
     ) -> Self:
         """Open the transcription of a folder or file, which is read again only if any of its files has changed."""
-        listing = _listing(Path(source))
+        listing = listing_hash(Path(source))
         if Path(path).exists() and Path(path).stat().st_size:
             work = cls(path, author=author, device=device)
             if work.ledger.file.fact("listing") == listing and not work.changed_pages:
@@ -92,7 +80,7 @@ class Transcription(Work, Summarised):
     @up_to_date
     def reindex(self, engine: str = "learnt", *, seed: int = 0, device: str = "auto") -> None:
         """Learn the hand anew from all the pages, as is worth doing after a quick start or many new pages."""
-        suggesting.train_index(self, engine, seed, device)
+        stored_index.train_index(self, engine, seed, device)
         self._suggesting = suggesting.Suggesting(self, seed, device)
 
     @up_to_date
@@ -101,7 +89,7 @@ class Transcription(Work, Summarised):
         count = 0
         for path in paths:
             with Binding(path) as other:
-                count += suggesting.pool(self, other)
+                count += stored_index.pool(self, other)
         self._suggesting = suggesting.Suggesting(self, self._suggesting.seed, self._suggesting.device)
         self._current()
         return count
@@ -116,8 +104,7 @@ class Transcription(Work, Summarised):
     @up_to_date
     def table(self, page: str | None = None) -> pd.DataFrame:
         """The words of one page or all: box, whether confirmed, and the confirmed or suggested text with its colour."""
-        entries = [entry for entry in self.entries() if page is None or entry.sheet == self.ledger.sheet(page).key]
-        return browsing.table(self._current(), progress(entries, "Suggesting", total=len(entries)))
+        return browsing.table(self._current(), progress(self.entries(page), "Suggesting"))
 
     @up_to_date
     def cluster(self, word_id: str) -> pd.DataFrame:
@@ -128,20 +115,6 @@ class Transcription(Work, Summarised):
         return browsing.table(self._current(), browsing.cluster(self._current(), self.entry(word_id)))
 
     @up_to_date
-    def review(
-        self, text: str, same: Iterable[str], strangers: Iterable[str], *, keystrokes: int | None = None
-    ) -> None:
-        """As one step, confirm the open words in `same` as `text`, and note that the `strangers` aren't that."""
-        text = checked_text(text)
-        with self.ledger.writing():
-            readings = {}
-            for word_ids, is_same in ((same, True), (strangers, False)):
-                for key in (self.entry(word_id).key for word_id in word_ids):
-                    if not (reading := self.ledger.reading(key)).done:
-                        readings[key] = reading.confirmed(text) if is_same else reading.rejecting(text)
-            self.ledger.record(self.ledger.start_step("review", keystrokes=keystrokes), readings)
-
-    @up_to_date
     def next_word(self) -> str | None:
         """The open word whose text would spread furthest, or None when all are done."""
         if best := self._current().most_useful():
@@ -149,10 +122,11 @@ class Transcription(Work, Summarised):
         return next((entry.id for entry in self.entries() if not self.ledger.reading(entry.key).done), None)
 
     def _onward(self, word_id: str | None, by: int) -> Iterator[Entry]:
-        """The words after or before one, nearest first."""
+        """The words after or before one, nearest first. Without one, all from the start or the end."""
         entries = self.entries()
-        start = self.position(word_id) + by if word_id else 0 if by > 0 else len(entries) - 1
-        return (entries[place] for place in range(start, len(entries) if by > 0 else -1, by))
+        first, end = (0, len(entries)) if by > 0 else (len(entries) - 1, -1)
+        start = self.position(word_id) + by if word_id else first
+        return (entries[place] for place in range(start, end, by))
 
     @up_to_date
     def next_doubtful(self, word_id: str | None = None, *, backward: bool = False) -> str | None:
@@ -160,7 +134,8 @@ class Transcription(Work, Summarised):
         current, disputed = self._current(), set(self.disagreements().id)
         for start in dict.fromkeys([word_id, None]):
             for entry in self._onward(start, -1 if backward else 1):
-                is_sure = guess.colour == "green" if (guess := current.guess(entry)) else self.reading(entry.id).done
+                guess = current.guess(entry)
+                is_sure = guess.colour == "green" if guess else self.ledger.reading(entry.key).done
                 if entry.id in disputed or not is_sure:
                     return entry.id
         return None
@@ -190,7 +165,11 @@ class Transcription(Work, Summarised):
         """For a line typed so far from this word on: the text that falls on each box, and the box that comes next."""
         placing, rest = self._place(word_id, text, finished=False)
         placed = {entry.id: " ".join(words) if entry is on[0] else "…" for words, on in placing for entry in on}
-        following = rest[rest.index(placing[-1][1][-1]) + 1 :] if placing else [] if text.split() else rest
+        if placing:
+            _, last_boxes = placing[-1]
+            following = rest[rest.index(last_boxes[-1]) + 1 :]
+        else:
+            following = [] if text.split() else rest
         return placed, following[0].id if following else None
 
     @up_to_date

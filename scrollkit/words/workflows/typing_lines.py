@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['MOST_WORDS_AT_ONCE', 'Placing', 'place', 'confirm_placed', 'is_scrap']
 
-# %% ../../../nbs/src/words/workflows/typing_lines.ipynb #e1281757
+# %% ../../../nbs/src/words/workflows/typing_lines.ipynb #d2002fb2
 from collections import Counter
 from collections.abc import Callable, Sequence
 from functools import cache
@@ -17,7 +17,8 @@ from ...core.errors import InputError
 from ...core.images import Grey
 from ..algorithms.line_cutting import cut_box
 from ..algorithms.line_typing import Slot, Widths, align, fit_widths
-from ..data.readings import Entry, Reading, Suggestion, enclosing
+from ..data.boxes import enclosing
+from ..data.readings import Entry, Reading, Suggestion
 from .box_editing import replace_boxes
 from .ledger import Ledger
 

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Progress', 'Work']
 
-# %% ../../../nbs/src/words/workflows/work.ipynb #a0a525da
+# %% ../../../nbs/src/words/workflows/work.ipynb #c35f53d4
 import warnings
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import closing
@@ -15,8 +15,8 @@ import pandas as pd
 
 from ...core.errors import InputError, check_choice
 from ...core.files import AnyPath
-from ..data.manuscript import Box
-from ..data.readings import MARKS, Entry, Reading, checked_text
+from ..data.boxes import Box
+from ..data.readings import MARKS, Entry, Reading, checked_text, writable
 from ..formats.work_file import WorkFile
 from . import box_editing, merging
 from .binding import Binding, changed_image, up_to_date
@@ -38,7 +38,7 @@ class Progress:
         """The share of the typing that was saved, or None if no keystrokes were counted."""
         return 1 - self.keystrokes / self.plain_keystrokes if self.plain_keystrokes else None
 
-# %% ../../../nbs/src/words/workflows/work.ipynb #4cb2140b
+# %% ../../../nbs/src/words/workflows/work.ipynb #dbf200fb
 class Work(Binding):
     """A transcription without suggestions. Each change is on disk when its call returns, and is one step to undo."""
 
@@ -71,10 +71,9 @@ class Work(Binding):
     def accept_imported(self, page: str | None = None) -> int:
         """Confirm the imported text of every open word, on one page or all. Give the number of words."""
         with self.ledger.writing():
-            entries = [entry for entry in self.entries() if page is None or entry.sheet == self.ledger.sheet(page).key]
             readings = {
-                entry.key: reading.confirmed(checked_text(entry.text))
-                for entry in entries
+                entry.key: reading.confirmed(checked_text(writable(entry.text)))
+                for entry in self.entries(page)
                 if entry.text and not (reading := self.ledger.reading(entry.key)).done
                 if entry.text not in reading.rejected
             }
@@ -86,6 +85,20 @@ class Work(Binding):
         """Say that a word, or several, is not `text`, which is then never suggested for it."""
         text = checked_text(text)
         self._change("reject", word_id, lambda reading: reading.rejecting(text))
+
+    @up_to_date
+    def review(
+        self, text: str, same: Iterable[str], strangers: Iterable[str], *, keystrokes: int | None = None
+    ) -> None:
+        """As one step, confirm the open words in `same` as `text`, and note that the `strangers` aren't that."""
+        text = checked_text(text)
+        with self.ledger.writing():
+            readings = {}
+            for word_ids, is_same in ((same, True), (strangers, False)):
+                for key in (self.entry(word_id).key for word_id in word_ids):
+                    if not (reading := self.ledger.reading(key)).done:
+                        readings[key] = reading.confirmed(text) if is_same else reading.rejecting(text)
+            self.ledger.record(self.ledger.start_step("review", keystrokes=keystrokes), readings)
 
     @up_to_date
     def mark(self, word_id: str, mark: str, on: bool = True) -> None:
@@ -144,7 +157,7 @@ class Work(Binding):
         """Bring in someone else's work on the same pages, and give the disagreements. Their file isn't changed."""
         other = WorkFile(path)
         with closing(other.connection):
-            unknown = merging.merge(self.ledger, Ledger(other, self.ledger.author))[1]
+            unknown = merging.merge(self.ledger, Ledger(other, self.ledger.author))
         if unknown:
             message = f"{path} has work on page {', '.join(unknown)}, whose image isn't in this transcription."
             warnings.warn(f"{message} Add it with update(), and merge again.", stacklevel=3)

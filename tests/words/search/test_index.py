@@ -134,6 +134,57 @@ def test_a_changed_box_is_noticed_and_can_be_replaced(manuscript, index):
     assert mended.ids[mended.nearest(table.id[0], 1)[0][0]] == table.id[9]
 
 
+def mirrored(manuscript, number):
+    pages = list(manuscript.pages)
+    pages[number] = replace(pages[number], source=pages[number].image()[:, ::-1].copy())
+    return replace(manuscript, pages=pages)
+
+
+def test_a_changed_page_image_is_noticed_and_described_anew(manuscript, index):
+    changed = mirrored(manuscript, 0)
+    with pytest.raises(InputError, match="image of page p1 has changed"):
+        words.plot_search(index, changed, index.ids[0])
+    renewed = index.add(changed)
+    renewed.check_fits(changed)
+    moved = abs(renewed.features.vectors[renewed.rows(index.ids)] - index.features.vectors).max(axis=1) > 0
+    assert moved.tolist() == (manuscript.table.page == "p1").tolist()
+
+
+def test_a_page_file_is_known_by_its_pixels(manuscript, index, tmp_path):
+    words.write_manuscript(tmp_path, manuscript)
+    on_disk = words.read_manuscript(tmp_path)
+    assert index.add(on_disk) is index
+    stored = words.Index.from_bytes(words.build_index(on_disk, engine="quick").to_bytes())
+    Image.fromarray(manuscript.pages[1].image()).save(tmp_path / "pages/p2.png", compress_level=9)
+    stored.check_fits(on_disk)
+    Image.fromarray(mirrored(manuscript, 1).pages[1].image()).save(tmp_path / "pages/p2.png")
+    with pytest.raises(InputError, match="image of page p2 has changed"):
+        stored.check_fits(on_disk)
+
+
+def test_an_index_of_version_1_opens(manuscript, index, tmp_path):
+    index.save(path := tmp_path / "a.index")
+    stored = load_arrays(path, kind="word index", version=2)
+    del stored.arrays["lists/prints"]
+    save_arrays(path, stored.arrays, stored.details, kind="word index", version=1)
+    old = words.load_index(path)
+    pd.testing.assert_frame_equal(old.search(index.ids[0]), index.search(index.ids[0]))
+    assert old.add(manuscript) is old
+
+
+def test_the_clusters_of_a_grown_index_are_drawn_with_their_own_words(manuscript, index):
+    clustering = index.add(manuscript, manuscript.ids[:7]).cluster()
+    labels = words.plot_similarity_graph(manuscript, clustering, most_words=200).data[-1].text
+    largest = np.bincount(clustering.labels).max()
+    assert len({label.split()[-1] for label in labels[:largest]}) == 1
+
+
+def test_the_number_of_clusters_follows_the_number_of_different_words(manuscript, index):
+    clustering, texts = index.cluster(), manuscript.table.text
+    assert len(set(clustering.labels)) == pytest.approx(texts.nunique(), rel=0.1)
+    assert clustering.accuracy(texts).accuracy["all"] > 0.95
+
+
 def test_crops_join_under_their_own_ids(manuscript, index):
     grown = index.add_crops(["lent"], manuscript.crops([index.ids[3]]))
     assert grown.ids[grown.neighbours[3, 0]] == "lent"
@@ -165,10 +216,10 @@ def test_a_saved_index_searches_alike(index, tmp_path):
 @pytest.mark.parametrize("name", ["lists/neighbours", "features/lengths", "features/columns", "features/vectors"])
 def test_an_index_whose_parts_do_not_fit_is_refused(index, tmp_path, name):
     index.save(path := tmp_path / "a.index")
-    stored = load_arrays(path, kind="word index", version=1)
+    stored = load_arrays(path, kind="word index", version=2)
     array = stored.arrays[name]
     changed = array + 1000 if array.dtype == np.int32 else array[:-1]
-    save_arrays(path, stored.arrays | {name: changed}, stored.details, kind="word index", version=1)
+    save_arrays(path, stored.arrays | {name: changed}, stored.details, kind="word index", version=2)
     with pytest.raises(InputError, match="damaged"):
         words.load_index(path)
 

@@ -121,7 +121,7 @@ def test_a_moved_folder_opens_without_training(work, folder, truth, tmp_path, mo
     expected = [work.suggest(word_id)[0].text for word_id in truth.ids[40:60]]
     work.close()
     moved = shutil.move(folder, tmp_path / "ἀλλοῦ #1?")
-    monkeypatch.setattr("scrollkit.words.workflows.suggesting.build_index", None)
+    monkeypatch.setattr("scrollkit.words.workflows.stored_index.build_index", None)
     with words.Transcription(moved / "work.sqlite") as reopened:
         assert [reopened.suggest(word_id)[0].text for word_id in truth.ids[40:60]] == expected
         assert reopened.page_image(truth.pages[0].name).shape == truth.pages[0].size[::-1]

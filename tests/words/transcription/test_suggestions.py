@@ -161,3 +161,10 @@ def test_requests_after_a_failed_line_are_refused_and_not_misplaced(work, ids):
     assert work.history().empty
     assert send("confirm", ids[0], "first")["cursor"] == ids[1]
     assert send("confirm", None, "second")["progress"]["done"] == 2
+
+
+def test_imported_text_with_a_line_break_can_be_accepted(start, truth):
+    texts = ["two\nlines", *truth.table.text[1:]]
+    work = start(manuscript=words.Manuscript(truth.pages, truth.table.assign(text=texts)))
+    assert work.accept_imported() == len(texts)
+    assert work.text(truth.ids[0]) == "two lines"
