@@ -18,18 +18,23 @@ class Cloud {
     this.spans = this.rows.map(spanOf);
     // Room for the points in sight, which the views use by turns.
     this.seen = { point: new Int32Array(this.count), pixel: new Int32Array(this.count), depth: new Float32Array(this.count) };
-    this.version = 0;
+    // How often each row and the colours have changed, so that a view repeats only the work that it must.
+    this.moves = [0, 0, 0, 0];
+    this.paints = 0;
   }
 
   move({ points, places }) {
-    points.forEach((point, order) => this.rows.forEach((row, axis) => (row[point] = places[4 * order + axis])));
-    this.spans = this.rows.map(spanOf);
-    this.version++;
+    this.rows.forEach((row, axis) => {
+      if (points.every((point, order) => row[point] === places[4 * order + axis])) return;
+      points.forEach((point, order) => (row[point] = places[4 * order + axis]));
+      this.spans[axis] = spanOf(row);
+      this.moves[axis]++;
+    });
   }
 
   paint({ codes, colours, on_top }) {
     Object.assign(this, { codes, bytes: colourBytes(colours), onTop: on_top });
-    this.version++;
+    this.paints++;
   }
 }
 
@@ -54,9 +59,16 @@ class Raster {
    * from -1 to 1. Only points with z in `slice` are drawn. `fill` is how much of the picture the dots should cover.
    */
   update(lens, size) {
-    const key = JSON.stringify([lens, size, this.cloud.version]);
-    if (key === this.key) return;
-    this.key = key;
+    const { moves, paints, onTop } = this.cloud;
+    const layout = JSON.stringify([lens, size, moves.slice(0, lens.across[3] ? 4 : 3), onTop && paints]);
+    if (layout === this.layout && paints === this.paints) return;
+    if (layout !== this.layout) this.arrange(lens, size);
+    Object.assign(this, { layout, paints });
+    this.shade(lens.isSolid);
+    this.canvas.getContext("2d").putImageData(this.image, 0, 0);
+  }
+
+  arrange(lens, size) {
     const [width, height] = size.map((side) => side * SUBPIXELS);
     if (width !== this.image?.width || height !== this.image?.height) {
       Object.assign(this.canvas, { width, height });
@@ -65,8 +77,6 @@ class Raster {
     const count = this.project(lens);
     this.radius = clamp(Math.sqrt((lens.fill * width * height) / (Math.PI * count + 1)), 0.5, 4.5 * SUBPIXELS);
     this.splat(count);
-    this.shade(lens.isSolid);
-    this.canvas.getContext("2d").putImageData(this.image, 0, 0);
   }
 
   project({ across, down, away = [0, 0, 0, 0, 0], slice }) {

@@ -17,7 +17,6 @@ class Explorer {
     return this.kernel.ask("do", { method, arguments: details }).then((reply) => {
       if (!reply) this.message.textContent = "";
       this.colour.value = this.painted;
-      this.views.forEach((view) => view.port.redraw());
     });
   };
 
