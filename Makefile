@@ -13,8 +13,8 @@ demo: $(READY)  ## Run the three jobs on generated data, and write a report
 lab: $(READY)  ## Open the tour in JupyterLab
 	$(BIN)/scrollkit lab nbs/index.ipynb
 
-# Each runner has two workers, so each worker gets one thread.
-test lessons course docs: export OMP_NUM_THREADS = 1
+# These run two workers, so each worker gets one thread.
+test lessons course colab docs: export OMP_NUM_THREADS = 1
 test: $(READY)  ## Run pytest, the library's notebooks and the tour
 	$(BIN)/pytest --quiet --numprocesses 2 --dist loadfile
 	$(BIN)/nbdev-test nbs --n-workers 2 --skip-folder-re '^([_.]|tutorials$$|course$$)'

@@ -47,7 +47,8 @@ def main() -> None:
     print(f"Installing scrollkit changed none of the {len(before)} packages that were there.", flush=True)
     install("--constraint", VERSIONS, f"{next(DIST.glob('*.whl'))}[lab,instruments,zarr]", *FOR_TESTS)
     python("-m", "pytest", "--quiet", "--numprocesses", "2", "--dist", "loadfile")
-    python("-m", "pytest", "--quiet", "-m", "browser or lessons")
+    python("-m", "pytest", "--quiet", "-m", "browser")
+    python("-m", "pytest", "--quiet", "-m", "lessons", "--numprocesses", "2")
 
 
 if __name__ == "__main__":
