@@ -89,6 +89,15 @@ def _learnt_costs(claims: Claims, beliefs: Beliefs, turn: Integers) -> Singles:
     pull = min(1.0, strays / (_FULL_PULL * np.count_nonzero(_to_next_sheet(claims)) + 1))
     return _lopsided(claims, costs[edge_kinds(claims)], _LEARNT_LOPSIDE**pull)
 
+# %% ../../../nbs/src/winding/algorithms/solver.ipynb #e4c8e33f
+_NOISE_DISCOUNT = 0.8  # chosen on ten simulated graphs, where 0.5 to 1 do about as well
+
+
+def _cleanness(claims: Claims, beliefs: Beliefs) -> Singles:
+    """A weight for each claim, which falls from 1 as the patches around its ends grow noisier."""
+    clean = 1 - _NOISE_DISCOUNT * claims.smooth(beliefs.noise, steps=3)
+    return clean[claims.source] * clean[claims.target]
+
 # %% ../../../nbs/src/winding/algorithms/solver.ipynb #43051289
 _FEWEST_FOR_GEOMETRY = 100  # patches
 
@@ -107,7 +116,7 @@ def _position_evidence(problem: _Problem, beliefs: Beliefs, turn: Integers) -> S
     evidence[main] = state_likelihoods((predicted - initial - turn[main])[:, None] - STATES, spread)
     return evidence
 
-# %% ../../../nbs/src/winding/algorithms/solver.ipynb #7fa6162a
+# %% ../../../nbs/src/winding/algorithms/solver.ipynb #2b2981be
 def _settle(
     claims: Claims, turn: Integers, earlier: Beliefs | None = None, evidence: Singles | None = None
 ) -> tuple[Integers, Beliefs]:
@@ -132,7 +141,7 @@ def _solve_by_cuts(problem: _Problem) -> Solution:
     claims, height = problem.claims, problem.graph.height
     turn = solve_in_slabs(claims, None if height is None else height[problem.listing.patch], _first_answer)
     turn, beliefs = _settle(claims, turn)
-    turn = descend(claims, _learnt_costs(claims, beliefs, turn), turn)
+    turn = descend(claims, _learnt_costs(claims, beliefs, turn) * _cleanness(claims, beliefs)[:, None], turn)
     turn, beliefs = _settle(claims, turn, beliefs)
     evidence = _position_evidence(problem, beliefs, turn)
     turn, beliefs = _settle(claims, turn, beliefs, evidence)
