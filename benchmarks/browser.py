@@ -125,8 +125,12 @@ class Notebook:
         self.page.wait_for_function(
             """() => {
                 const kernel = window.jupyterapp?.shell.currentWidget?.sessionContext?.session?.kernel;
-                return kernel?.status === "idle" && kernel.connectionStatus === "connected";
-            }"""
+                if (kernel?.connectionStatus !== "connected") return false;
+                // The page can miss a slow kernel's first report, and hears no other until it asks.
+                if (kernel.status !== "idle") kernel.requestKernelInfo().catch(() => {});
+                return kernel.status === "idle";
+            }""",
+            polling=500,
         )
 
     def run_all(self) -> None:
