@@ -14,7 +14,7 @@ __all__ = ['Corrections', 'DGCNN', 'EdgeConv', 'ErrorRates', 'Explorer', 'GraphN
            'train', 'unroll', 'write_ablation_report', 'write_corrections', 'write_graph', 'write_model_report',
            'write_sheet', 'write_solution', 'write_tracing', 'write_windings']
 
-# %% ../../nbs/src/winding/init.ipynb #99404896
+# %% ../../nbs/src/winding/init.ipynb #c8028754
 from typing import TYPE_CHECKING
 
 from ..core.lazy import load_on_demand
@@ -22,6 +22,7 @@ from ..core.lazy import load_on_demand
 if TYPE_CHECKING:
     from scrollkit.winding.algorithms.config import NetworkConfig
     from scrollkit.winding.algorithms.cycles import cycle_agreement
+    from scrollkit.winding.algorithms.doubt import patch_edges
     from scrollkit.winding.algorithms.edgeconv import EdgeConv
     from scrollkit.winding.algorithms.features import article_features, invariant_features
     from scrollkit.winding.algorithms.learning import smoothness_loss
@@ -32,7 +33,7 @@ if TYPE_CHECKING:
     from scrollkit.winding.algorithms.spectral import laplacian_eigenvectors
     from scrollkit.winding.algorithms.tracing_simulation import simulate_tracing
     from scrollkit.winding.data.conversion import from_networkx, from_pyg
-    from scrollkit.winding.data.corrections import Corrections, patch_edges
+    from scrollkit.winding.data.corrections import Corrections
     from scrollkit.winding.data.graph import Labels, PatchGraph
     from scrollkit.winding.data.masks import split_masks
     from scrollkit.winding.data.solution import Solution, accuracy
