@@ -1,6 +1,7 @@
-"""The ink Explorer: python benchmarks/explorer_ink.py {redraw, strokes}
+"""The ink Explorer: python benchmarks/explorer_ink.py {redraw, large, strokes}
 
 `redraw` times each action in a real browser, on 38 simulated megapixels with a label, a photograph and a model.
+`large` times a training, its prediction and a save on the same map, in the kernel alone.
 `strokes` trains from a simulated user's strokes, and scores on the pixels that were left unpainted.
 """
 
@@ -9,12 +10,13 @@ import time
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from tempfile import TemporaryDirectory
+from typing import Any
 
 import cv2
 import numpy as np
 import pandas as pd
 from browser import open_notebook, time_to_paint
-from measure import real_data
+from measure import measured, real_data
 from playwright.sync_api import Page, expect
 
 from scrollkit import ink
@@ -117,6 +119,30 @@ def redraw() -> None:
     print(waits.pivot_table("ms", "action", "view", ["median", "max"], sort=False).round().to_string())
 
 
+def large() -> None:
+    made: dict[str, Any] = {}
+    exec(SETUP, made)
+    with TemporaryDirectory() as folder:
+        with measured("Opening"):
+            explorer = ink.Explorer(made["sample"], made["model"], folder=folder)
+        explorer.paint("unknown", [(0, 0), (5000, 3000)], 100)
+        explorer.answer({"action": "poll"})
+        time.sleep(1)
+        with measured("Calling off a whole prediction"):
+            explorer.show(bin_um=1)
+            explorer.worker.submit(print, end="").result()
+        explorer.show(bin_um=0)
+        with measured("The quick training"):
+            explorer.train()
+        with measured("Its whole prediction"):
+            explorer.prediction()
+        with measured("The first save, with the map and the photograph"):
+            explorer.save()
+        explorer.paint("ink", (100, 100), 50)
+        with measured("A save after one more stroke"):
+            explorer.save()
+
+
 def scribbles(sample: ink.Sample, rng: np.random.Generator) -> Iterator[tuple[str, np.ndarray, float]]:
     """Four straight strokes inside the ink and four on the papyrus, with a brush a 32nd as wide as the map."""
     radius, pixel = min(sample.mask.shape) / 64, sample.heightmap.pixel_size[0]
@@ -165,5 +191,5 @@ def strokes() -> None:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("job", choices=["redraw", "strokes"])
-    {"redraw": redraw, "strokes": strokes}[parser.parse_args().job]()
+    parser.add_argument("job", choices=["redraw", "large", "strokes"])
+    {"redraw": redraw, "large": large, "strokes": strokes}[parser.parse_args().job]()

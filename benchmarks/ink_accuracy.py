@@ -1,10 +1,11 @@
-"""Held-out Dice of the default detector: python benchmarks/ink_accuracy.py {folder FOLDER, potholes, traces}"""
+"""Held-out Dice of the default detector: python benchmarks/ink_accuracy.py {set [FOLDER], potholes, traces}"""
 
 import argparse
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
+from ink_yardstick import yardstick
 from measure import measured, real_data
 
 from scrollkit import ink
@@ -34,16 +35,17 @@ def by_trace(traces: list[str]) -> dict[str, Split]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", choices=["folder", "potholes", "traces"])
-    parser.add_argument("folder", nargs="?", help="labelled heightmaps, of which every third is held out")
+    parser.add_argument("data", choices=["set", "potholes", "traces"])
+    parser.add_argument("folder", nargs="?", help="other maps than the yardstick's; every third is held out")
     parser.add_argument("--traces", default="smooth,rough,raised,pressed,cracked,none")
     parser.add_argument("--steps", type=int)
     parser.add_argument("--preprocessing", default="levelled")
     parser.add_argument("--device", default="auto")
     options = parser.parse_args()
-    if options.data == "folder":
-        samples = ink.read_samples(options.folder)
-        splits = {"folder": ([sample for sample in samples if sample not in samples[::3]], samples[::3])}
+    if options.data == "set":
+        with yardstick(options.folder) as folder:
+            samples = ink.read_samples(folder)
+        splits = {"set": ([sample for sample in samples if sample not in samples[::3]], samples[::3])}
     elif options.data == "potholes":
         splits = by_group(ink.read_samples(real_data() / "ink/potholes", pixel_size=1))
     else:

@@ -5,7 +5,8 @@
 # %% auto #0
 __all__ = ['info', 'train', 'predict', 'study', 'export']
 
-# %% ../../nbs/src/cli/ink.ipynb #eac745c3
+# %% ../../nbs/src/cli/ink.ipynb #39de9efa
+import math
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -67,16 +68,16 @@ def _scores_line(name: str, scores: dict[str, float]) -> str:
     line = "Dice {dice:.3f} (all-ink {all_ink_dice:.3f}), average precision {average_precision:.3f}"
     return f"{name}: {line.format_map(scores)}"
 
-# %% ../../nbs/src/cli/ink.ipynb #58c0d35a
+# %% ../../nbs/src/cli/ink.ipynb #12ff3ee7
 @click.command()
 @click.argument("path", type=_PATH)
 @_units
 def info(path: Path, **units: Any) -> None:
     """Describe a heightmap, or a folder of labelled ones."""
-    for thing in (
-        scrollkit.ink.read_samples(path, **units) if path.is_dir() else [scrollkit.ink.read_heightmap(path, **units)]
-    ):
-        click.echo(thing)
+    if path.is_dir():
+        click.echo("\n".join(map(str, scrollkit.ink.read_samples(path, **units))))
+    else:
+        click.echo(scrollkit.ink.read_heightmap(path, **units))
 
 # %% ../../nbs/src/cli/ink.ipynb #5463dac4
 @click.command()
@@ -110,7 +111,7 @@ def train(
         probability = model.predict(sample.heightmap, device=options["device"])
         click.echo(_scores_line(f"Held out {sample.name}", scrollkit.ink.score(probability, sample)))
 
-# %% ../../nbs/src/cli/ink.ipynb #bd915cd6
+# %% ../../nbs/src/cli/ink.ipynb #d803a658
 @click.command()
 @click.argument("model", type=StoredPath())
 @click.argument("path", type=_PATH)
@@ -124,11 +125,11 @@ def predict(model: Path, path: Path, output: Path, **options: Any) -> None:
     """Find the ink in a heightmap, or in each one of a folder. Maps with a label are also scored."""
     for written in scrollkit.ink.predict_files(model, path, output, **options).to_dict("records"):
         click.echo(f"Wrote {written['output']}: {written['ink']:.1%} ink.")
-        if written["dice"] >= 0:
+        if not math.isnan(written["dice"]):
             seen = " (a map of this name was trained on)" * written["trained_on"]
             click.echo("  " + _scores_line(written["sample"] + seen, written))
 
-# %% ../../nbs/src/cli/ink.ipynb #f77b0eee
+# %% ../../nbs/src/cli/ink.ipynb #e7ee0be5
 @click.command()
 @click.argument("folder", type=_PATH)
 @click.option("-o", "--output", type=_PATH, required=True, help="The folder for scores.csv and report.html.")
@@ -146,20 +147,16 @@ def predict(model: Path, path: Path, output: Path, **options: Any) -> None:
 def study(folder: Path, output: Path, nnunet: Path | None, pixel_size: Any, height_unit: Any, **options: Any) -> None:
     """Find how coarse a scan may be. Run it again to resume."""
     ink = scrollkit.ink
-    given = {
-        name: value
-        for name, option in (("blur", "blur"), ("noise_um", "noise"))
-        if (value := options.pop(option)) is not None
-    }
+    asked = {"blur": options.pop("blur"), "noise_um": options.pop("noise")}
+    given = {name: value for name, value in asked.items() if value is not None}
     optics = ink.Optics(**given) if given else None
     if nnunet and (optics or any(options[name] for name in ("factors", "folds", "by_group", "quick", "steps"))):
         raise InputError("With --nnunet the export has fixed the design. Leave out the options that would change it.")
     samples = ink.read_samples(folder, pixel_size, height_unit=height_unit)
-    result = (
-        ink.score_nnunet(samples, nnunet, output)
-        if nnunet
-        else ink.resolution_study(samples, output, optics=optics, **options)
-    )
+    if nnunet:
+        result = ink.score_nnunet(samples, nnunet, output)
+    else:
+        result = ink.resolution_study(samples, output, optics=optics, **options)
     click.echo(f"{result}\nWrote {output / 'scores.csv'} and {output / 'report.html'}.")
 
 # %% ../../nbs/src/cli/ink.ipynb #d2b7e552

@@ -1,12 +1,15 @@
 """The Explorer's views: windows, light, profiles, the coarser instrument, and predictions."""
 
+from concurrent.futures import CancelledError
 from dataclasses import replace
+from threading import Event
 
 import numpy as np
 import pytest
 
 from scrollkit import InputError, ink
-from scrollkit.ink.algorithms.instrument import Instrument, relief_of
+from scrollkit.ink.algorithms.look import Instrument
+from scrollkit.ink.algorithms.relief import relief_of
 from scrollkit.ink.algorithms.windows import Window
 from scrollkit.ink.plots.picture import TINTS
 
@@ -94,6 +97,27 @@ def test_a_large_maps_prediction_is_called_a_preview_until_it_is_whole(sample, m
     assert explorer.answer({"action": "poll"})["preview"] is None
     assert frame(explorer)["preview"] is None
     assert frame(explorer, factor=2)["preview"]
+
+
+@pytest.mark.parametrize("change", ["slider", "model", "training"])
+def test_a_running_prediction_that_nobody_wants_is_stopped(sample, model, change, monkeypatch):
+    explorer, started, changed = ink.Explorer(sample, model), Event(), Event()
+    predict = ink.Detector.predict
+
+    def held_up(*arguments, **options):
+        started.set()
+        changed.wait(60)
+        return predict(*arguments, **options)
+
+    monkeypatch.setattr(ink.Detector, "predict", held_up)
+    running = explorer.predictor.whole(Instrument())
+    assert started.wait(60)
+    acts = {"slider": lambda: explorer.show(bin_um=1), "model": lambda: explorer.set_model(model)}
+    acts.get(change, explorer.trainer)()
+    changed.set()
+    assert isinstance(running.future.exception(60), CancelledError)
+    explorer.show(bin_um=0)
+    assert np.array_equal(explorer.prediction(), model.predict(sample.heightmap))
 
 
 def test_training_ignores_what_unknown_pixels_would_have_been(sample):

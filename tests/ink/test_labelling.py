@@ -75,6 +75,13 @@ def test_saved_labels_are_read_back_with_the_map(heightmap):
     assert sample.heightmap.pixel_size == heightmap.pixel_size
 
 
+@pytest.mark.parametrize("simulated", [False, True])
+def test_a_saved_map_keeps_its_unit_and_says_whether_it_is_simulated(heightmap, simulated):
+    painted(replace(heightmap, simulated=simulated)).save()
+    saved = ink.read_samples("labels")[0].heightmap
+    assert (saved.simulated, saved.note) == (simulated, "")
+
+
 def test_an_existing_label_is_backed_up_and_the_map_is_left_alone(heightmap):
     np.savetxt("scan.txt", heightmap.heights)
     Image.fromarray(heightmap.heights > 1e4).save("scan_label.tif")

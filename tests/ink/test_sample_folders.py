@@ -107,6 +107,15 @@ def test_wrong_and_missing_files_are_named(dataset):
         ink.read_samples(dataset)
 
 
+def test_a_damaged_map_without_a_label_is_not_passed_over(dataset, model, tmp_path):
+    first(dataset, "_label.png").unlink()
+    first(dataset, ".txt").write_bytes(first(dataset, ".txt").read_bytes()[:-100])
+    with pytest.raises(InputError, match="cut short"):
+        ink.predict_files(model, dataset, tmp_path / "masks")
+    with pytest.raises(InputError, match="mask is missing"):
+        ink.read_samples(dataset)
+
+
 def test_real_potholes_have_unique_names(data):
     samples = ink.read_samples(data / "ink/potholes", pixel_size=1)
     assert len({sample.name for sample in samples}) == 11

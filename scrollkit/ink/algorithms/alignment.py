@@ -125,7 +125,7 @@ class Alignment(Summarised):
         }
         return {name: fact for name, fact in facts.items() if fact}
 
-# %% ../../../nbs/src/ink/algorithms/alignment.ipynb #822d99f1
+# %% ../../../nbs/src/ink/algorithms/alignment.ipynb #c59d10b0
 def _check_spread(points: Floats, where: str) -> None:
     if _is_line(points):
         raise InputError(f"The points on the {where} lie in a line. Add a pair well away from it.")
@@ -152,10 +152,12 @@ def align(photo_points: ArrayLike, map_points: ArrayLike) -> Alignment:
     if not fitted:
         raise InputError("No transform fits these pairs. Check that each names the same spot in both pictures.")
     unchecked = _UNCHECKED_ERROR * _spread(target)
-    # The tiny floor lets the simplest kind win where several are exact.
-    return min(
-        fitted, key=lambda one: unchecked if one.expected_error is None else max(one.expected_error, unchecked / 1e3)
-    )
+
+    def error(fit: Alignment) -> float:
+        # The tiny floor lets the simplest kind win where several are exact.
+        return unchecked if fit.expected_error is None else max(fit.expected_error, unchecked / 1e3)
+
+    return min(fitted, key=error)
 
 # %% ../../../nbs/src/ink/algorithms/alignment.ipynb #75d5628f
 def warp_photo(photo: Pyramid, matrix: Floats, window: Window) -> NDArray[np.uint8]:

@@ -18,7 +18,7 @@ from .resample import resized
 from .scores import score
 from ..data.heightmap import Floats, Heightmap, Sample
 
-# %% ../../../nbs/src/ink/algorithms/baselines.ipynb #fe7ab02e
+# %% ../../../nbs/src/ink/algorithms/baselines.ipynb #7a5705c6
 _WINDOWS = (0.5, 1, 2, 4, 8)  # Gaussian widths in cells
 _CELLS_A_SIDE = 256
 
@@ -47,23 +47,24 @@ def fit_roughness(samples: Sequence[Sample]) -> RoughnessRule:
     """The rule with the best Dice over all the samples' labelled pixels."""
     cell = max(1, min(samples[0].mask.shape) // _CELLS_A_SIDE)
     maps = [_roughness(sample.heightmap, cell) for sample in samples]
-    ink = np.concatenate([cell_means(sample.mask & sample.labelled, cell).ravel() for sample in samples])
+    ink = np.concatenate([cell_means(sample.known_ink, cell).ravel() for sample in samples])
     known = np.concatenate([cell_means(sample.labelled, cell).ravel() for sample in samples])
     rules = []
     for window in _WINDOWS:
         roughness = np.concatenate([cv2.GaussianBlur(one, (0, 0), window).ravel() for one in maps])
-        (inked, edges), (labelled, _) = (np.histogram(roughness, 500, weights=weights) for weights in (ink, known))
+        inked, edges = np.histogram(roughness, 500, weights=ink)
+        labelled, _ = np.histogram(roughness, 500, weights=known)
         for sign in (1, -1):
+            # Going through the bins from the inky end gives the Dice of every threshold at once.
             dice = 2 * inked[::-sign].cumsum() / (labelled[::-sign].cumsum() + ink.sum() + 1e-9)
-            rules.append(
-                (dice.max(), RoughnessRule(cell, window, sign, float(sign * edges[::-sign][dice.argmax() + 1])))
-            )
+            threshold = float(sign * edges[::-sign][dice.argmax() + 1])
+            rules.append((dice.max(), RoughnessRule(cell, window, sign, threshold)))
     return max(rules, key=lambda rule: rule[0])[1]
 
-# %% ../../../nbs/src/ink/algorithms/baselines.ipynb #8a08fe4c
+# %% ../../../nbs/src/ink/algorithms/baselines.ipynb #0601f333
 def missing_pixel_control(sample: Sample) -> dict[str, float]:
     """The score of calling every hole ink, and the share of missing pixels overall, in ink and in papyrus."""
     missing = ~sample.heightmap.valid
-    regions = {"ink": sample.mask & sample.labelled, "papyrus": ~sample.mask & sample.labelled}
+    regions = {"ink": sample.known_ink, "papyrus": sample.known_papyrus}
     shares = {f"missing_in_{name}": float(missing[at].mean()) if at.any() else np.nan for name, at in regions.items()}
     return {**score(missing, sample), "missing": float(missing.mean()), **shares}

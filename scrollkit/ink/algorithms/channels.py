@@ -5,10 +5,13 @@
 # %% auto #0
 __all__ = ['PREPROCESSINGS', 'RELIEF_CHANNELS', 'channel_count', 'cell_means', 'band_strength', 'channels']
 
-# %% ../../../nbs/src/ink/algorithms/channels.ipynb #d5a5fcc0
+# %% ../../../nbs/src/ink/algorithms/channels.ipynb #997ed949
+import math
+
 import cv2
 import numpy as np
 
+from .errands import stop_if_called_off
 from .levelling import clean, finest_band, spread
 from .paper import telea_fill, to_uint16
 from ..data.heightmap import Floats, Mask
@@ -43,9 +46,10 @@ def _cell_pixels(values: Floats, cell: int) -> Floats:
     rows, columns = (count // cell for count in whole.shape)
     return whole.reshape(rows, cell, columns, cell).swapaxes(1, 2).reshape(rows, columns, -1)
 
-# %% ../../../nbs/src/ink/algorithms/channels.ipynb #3e85dc5f
+# %% ../../../nbs/src/ink/algorithms/channels.ipynb #2c6d3b02
 def band_strength(band: Floats, sound: Mask, cell: int) -> Floats:
     """The logarithm of a band's mean magnitude in each cell, where 0 is typical of the map."""
+    stop_if_called_off()
     typical = spread(band, sound)
     magnitude = np.abs(band)
     cv2.threshold(magnitude, 20 * typical, 0, cv2.THRESH_TRUNC, magnitude)
@@ -64,16 +68,17 @@ def _strengths(surface: Floats, band: Floats, sound: Mask, cell: int) -> list[Fl
         strengths.append(band_strength(cv2.Sobel(surface, -1, 1, 1), sound, max(1, cell >> octave)))
     return [cv2.resize(strength, strengths[0].shape[::-1]) for strength in strengths]
 
-# %% ../../../nbs/src/ink/algorithms/channels.ipynb #08738036
+# %% ../../../nbs/src/ink/algorithms/channels.ipynb #d7b3b338
 def _blur(values: Floats, cells: float) -> Floats:
+    stop_if_called_off()
     return cv2.GaussianBlur(values, (0, 0), cells)
 
 
 def _contrasts(strengths: list[Floats]) -> list[Floats]:
-    finest = strengths[0]
-    ratios = [4 * _blur(finest - strengths[3], 1.5), 4 * _blur(finest - strengths[5], 2)]
+    finest, _, _, middle_mixed, _, coarsest_mixed = strengths
     return [
-        *ratios,
+        4 * _blur(finest - middle_mixed, 1.5),
+        4 * _blur(finest - coarsest_mixed, 2),
         6 * (finest - _blur(finest, 2)),
         15 * (_blur(finest, 1) - _blur(finest, 2.5)),
         5 * (finest - _blur(finest, 6)),
@@ -86,7 +91,7 @@ def _relief(heights: Floats) -> list[Floats]:
     deep = [np.clip(2 * band / np.float32(np.quantile(abs(band), 0.995) + 1e-20), -4, 4) for band in bands]
     return [*faint, *deep]
 
-# %% ../../../nbs/src/ink/algorithms/channels.ipynb #de5a0ca0
+# %% ../../../nbs/src/ink/algorithms/channels.ipynb #000033e8
 def channels(heights: Floats, preprocessing: str, cell: int) -> Floats:
     """The network's input, as float32 `[y, x, channel]`: each cell's pixels, then its texture, then its relief."""
     if preprocessing == "paper":
@@ -99,4 +104,5 @@ def channels(heights: Floats, preprocessing: str, cell: int) -> Floats:
     planes = [*strengths, *_contrasts(strengths), *_relief(cell_means(surface, cell))]
     band *= np.float32(1 / (8 * spread(band)))  # faint, since at first these many channels are mere noise
     seen = np.dstack([_cell_pixels(band.clip(-1, 1, out=band), cell), cv2.merge(planes)])
-    return seen[: -(-heights.shape[0] // cell), : -(-heights.shape[1] // cell)]
+    rows, columns = (math.ceil(count / cell) for count in heights.shape)
+    return seen[:rows, :columns]

@@ -15,9 +15,10 @@ from sklearn.model_selection import KFold
 from ...core.errors import InputError
 from ..data.heightmap import Sample
 
-# %% ../../../nbs/src/ink/algorithms/design.ipynb #e0ea3d99
+# %% ../../../nbs/src/ink/algorithms/design.ipynb #50b5e2b3
 FEWEST_PIXELS_A_SIDE = 8
 _PAPER_SEED = 12345
+_UNITS = {False: "maps", True: "groups"}
 
 
 @dataclass(frozen=True)
@@ -37,25 +38,20 @@ class Design:
     trials: tuple[Trial, ...]
     notes: tuple[str, ...]
 
-# %% ../../../nbs/src/ink/algorithms/design.ipynb #f83145fb
+# %% ../../../nbs/src/ink/algorithms/design.ipynb #a526b595
 def _folds(samples: Sequence[Sample], count: int, by_group: bool) -> list[tuple[str, ...]]:
     """The names of each fold's held-out samples."""
-    given = {sample.fold for sample in samples}
-    if not by_group and None not in given and len(given) == count:
-        return [
-            tuple(sample.name for sample in samples if sample.fold == fold)
-            for fold in sorted(given, key=lambda fold: fold or 0)
-        ]
+    given = sorted({sample.fold for sample in samples if sample.fold is not None})
+    if not by_group and len(given) == count and all(sample.fold is not None for sample in samples):
+        return [tuple(sample.name for sample in samples if sample.fold == fold) for fold in given]
     unit_of = {sample.name: sample.group if by_group else sample.name for sample in samples}
     units = np.array(sorted(set(unit_of.values())))
     if len(units) < 2:
-        raise InputError(
-            f"A study needs two {'groups' if by_group else 'maps'} or more: one to train on and one to score."
-        )
+        raise InputError(f"A study needs two {_UNITS[by_group]} or more: one to train on and one to score.")
     splits = KFold(min(count, len(units)), shuffle=True, random_state=_PAPER_SEED).split(units)
     return [tuple(name for name, unit in unit_of.items() if unit in units[held_out]) for _, held_out in splits]
 
-# %% ../../../nbs/src/ink/algorithms/design.ipynb #5f569bf2
+# %% ../../../nbs/src/ink/algorithms/design.ipynb #cae7b48a
 def _usable_factors(samples: Sequence[Sample], factors: Iterable[int]) -> tuple[list[int], list[str]]:
     asked = list(factors)
     if not asked or not all(isinstance(factor, int | np.integer) and factor >= 1 for factor in asked):
@@ -70,7 +66,7 @@ def _usable_factors(samples: Sequence[Sample], factors: Iterable[int]) -> tuple[
 
 
 def _can_learn(samples: Sequence[Sample], held_out: Sequence[str]) -> bool:
-    return any((sample.mask & sample.labelled).any() for sample in samples if sample.name not in held_out)
+    return any(sample.known_ink.any() for sample in samples if sample.name not in held_out)
 
 
 def design(samples: Sequence[Sample], factors: Iterable[int], folds: int, *, by_group: bool = False) -> Design:
@@ -79,13 +75,12 @@ def design(samples: Sequence[Sample], factors: Iterable[int], folds: int, *, by_
         raise InputError(f"Cross-validation needs at least 2 folds, not {folds}.")
     if blank := [sample.name for sample in samples if not sample.labelled.any()]:
         raise InputError(f"{blank[0]} has no labelled pixel. Label some of it, or leave it out.")
-    (usable, notes), splits = _usable_factors(samples, factors), _folds(samples, folds, by_group)
+    usable, notes = _usable_factors(samples, factors)
+    splits = _folds(samples, folds, by_group)
     if not all(_can_learn(samples, held_out) for held_out in splits):
         raise InputError("One fold holds all the ink, so its model would have none to learn from. Label more maps.")
     if len(splits) < folds:
-        notes.append(
-            f"Ran {len(splits)} folds, not {folds}: there are only {len(splits)} {'groups' if by_group else 'maps'}."
-        )
+        notes.append(f"Ran {len(splits)} folds, not {folds}: there are only {len(splits)} {_UNITS[by_group]}.")
     trials = []
     for factor in usable:
         degraded = [("native_model", other) for other in usable if factor == 1]

@@ -25,7 +25,7 @@ from .resample import at_pixel_size, resized
 from .unet import UNet, predict_tiled
 from ..data.heightmap import Floats, Heightmap, PixelSize, as_pixel_size, describe_pixel
 
-# %% ../../../nbs/src/ink/algorithms/detector.ipynb #d7555c05
+# %% ../../../nbs/src/ink/algorithms/detector.ipynb #1f33465f
 COARSEST_RATIO = 1.5
 _KIND, _VERSION = "ink model", 1
 
@@ -42,6 +42,14 @@ class Detector(Summarised):
     trained_on: tuple[str, ...]
     simulated: bool
 
+    def check_pixel_size(self, pixel_size: PixelSize) -> None:
+        """Refuse pixels that are too coarse for this model."""
+        if np.divide(pixel_size, self.pixel_size).max() > COARSEST_RATIO:
+            raise InputError(
+                f"The map's pixel size is {describe_pixel(pixel_size)}, too coarse for a model trained at "
+                f"{describe_pixel(self.pixel_size)}: it would miss the ink. Train a model at the map's pixel size."
+            )
+
     def predict(
         self, heightmap: Heightmap, *, allow_coarse: bool = False, tile: int | None = None, device: str = "auto"
     ) -> Floats:
@@ -52,11 +60,8 @@ class Detector(Summarised):
         """
         if not isinstance(heightmap, Heightmap):
             raise InputError("predict needs a Heightmap: a sample's .heightmap, or ink.Heightmap(heights, pixel_size).")
-        if np.divide(heightmap.pixel_size, self.pixel_size).max() > COARSEST_RATIO and not allow_coarse:
-            raise InputError(
-                f"The map's pixel size is {describe_pixel(heightmap.pixel_size)}, too coarse for a model trained at "
-                f"{describe_pixel(self.pixel_size)}: it would miss the ink. Train a model at the map's pixel size."
-            )
+        if not allow_coarse:
+            self.check_pixel_size(heightmap.pixel_size)
         heights = at_pixel_size(heightmap, self.pixel_size, self.preprocessing).heights
         cells = torch.from_numpy(channels(heights, self.preprocessing, self.cell))
         target = pick_device(device)
@@ -64,7 +69,9 @@ class Detector(Summarised):
         network = self.network if target.type == "cpu" else deepcopy(self.network).to(target)
         by_cell = predict_tiled(network, cells, tile or max(384, 16 * network.stride)).numpy()
         by_pixel = cv2.resize(by_cell, None, fx=self.cell, fy=self.cell)[: heights.shape[0], : heights.shape[1]]
-        return (by_pixel if by_pixel.shape == heightmap.shape else resized(by_pixel, heightmap.shape)).clip(0, 1)
+        if by_pixel.shape != heightmap.shape:
+            by_pixel = resized(by_pixel, heightmap.shape)
+        return by_pixel.clip(0, 1)
 
     def save(self, path: AnyPath) -> None:
         """Write the detector as safetensors, for `load_model`."""
@@ -72,16 +79,15 @@ class Detector(Summarised):
         save_arrays(path, weights_of(self.network), details, kind=_KIND, version=_VERSION)
 
     def summary(self) -> dict[str, str]:
-        weights = sum(tensor.numel() for tensor in self.network.parameters())
         return {
-            "network": f"U-Net of {weights:,} weights, on cells of {self.cell} × {self.cell} pixels",
+            "network": f"U-Net of {self.network.weight_count:,} weights, on cells of {self.cell} × {self.cell} pixels",
             "pixel": describe_pixel(self.pixel_size),
             "preprocessing": self.preprocessing,
             "trained on": f"{len(self.trained_on)} {'simulated ' * self.simulated}maps",
             "steps": str(max(self.curve.get("step", [0]))),
         }
 
-# %% ../../../nbs/src/ink/algorithms/detector.ipynb #354c5904
+# %% ../../../nbs/src/ink/algorithms/detector.ipynb #162fca63
 def load_model(path: AnyPath) -> Detector:
     """Open a detector that `Detector.save` wrote, on any device."""
     stored = load_arrays(path, kind=_KIND, version=_VERSION)
@@ -91,7 +97,7 @@ def load_model(path: AnyPath) -> Detector:
         check_choice(f"{path}: preprocessing", preprocessing, PREPROCESSINGS)
         with torch.device("meta"):
             network = UNet(channel_count(preprocessing, cell), details["network"][:16])
-        if sum(tensor.numel() for tensor in network.parameters()) > sum(array.size for array in stored.arrays.values()):
+        if network.weight_count > sum(array.size for array in stored.arrays.values()):
             raise ValueError("weights are missing")
         set_weights(network.to_empty(device="cpu"), stored.arrays)
         pixel_size, curve = as_pixel_size(details["pixel_size"]), pd.DataFrame(details["curve"])

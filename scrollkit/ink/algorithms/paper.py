@@ -17,7 +17,7 @@ from ..data.heightmap import Floats
 TELEA_RADIUS_PX = 3
 ROBUST_PERCENTILES = (0.5, 99.5)
 
-# %% ../../../nbs/src/ink/algorithms/paper.ipynb #e07dffca
+# %% ../../../nbs/src/ink/algorithms/paper.ipynb #16aaea16
 def telea_fill(heights: Floats) -> Floats:
     """The heights with each pixel that isn't finite filled in. Measured pixels stay the same, bit for bit."""
     valid = np.isfinite(heights)
@@ -25,7 +25,8 @@ def telea_fill(heights: Floats) -> Floats:
         return heights
     low, high = np.percentile(heights[valid], ROBUST_PERCENTILES)
     step = (high - low) / 255
-    copy = np.rint((np.where(valid, heights, low).clip(low, high) - low) / (step or 1)).astype(np.uint8)
+    clipped = np.where(valid, heights, low).clip(low, high)
+    copy = np.rint((clipped - low) / (step or 1)).astype(np.uint8)
     painted = cv2.inpaint(copy, (~valid).astype(np.uint8), TELEA_RADIUS_PX, cv2.INPAINT_TELEA)
     return np.where(valid, heights, low + step * painted)
 

@@ -72,17 +72,15 @@ def rank_tests(dice: pd.DataFrame | ArrayLike) -> RankTests:
         float(friedman.statistic), float(friedman.pvalue), float(page.statistic), float(page.pvalue), pairs
     )
 
-# %% ../../../nbs/src/ink/algorithms/statistics.ipynb #901d7a3d
-def coarsest_pixel(
-    dice: pd.DataFrame, all_ink_dice: float, *, threshold: float = REFERENCE_DICE, seed: int = 0
-) -> Answer:
+# %% ../../../nbs/src/ink/algorithms/statistics.ipynb #4213e9f0
+def coarsest_pixel(dice: pd.DataFrame, all_ink_dice: float) -> Answer:
     """The answer from a table of Dice whose columns are pixel sizes in µm, from fine to coarse."""
     sizes: list[float | None] = [None, *map(float, dice.columns), None]
 
     def sizes_passed(values: Floats) -> np.ndarray:
-        return np.cumprod(np.median(values, axis=-2) > threshold, axis=-1).sum(axis=-1)
+        return np.cumprod(np.median(values, axis=-2) > REFERENCE_DICE, axis=-1).sum(axis=-1)
 
-    drawn = np.random.default_rng(seed).integers(len(dice), size=(_RESAMPLES, len(dice)))
+    drawn = np.random.default_rng(0).integers(len(dice), size=(_RESAMPLES, len(dice)))
     low, high = np.quantile(sizes_passed(dice.to_numpy()[drawn]), [0.025, 0.975], method="nearest")
     passed = int(sizes_passed(dice.to_numpy()))
-    return Answer(sizes[passed], (sizes[low], sizes[high]), sizes[passed + 1], threshold, all_ink_dice)
+    return Answer(sizes[passed], (sizes[low], sizes[high]), sizes[passed + 1], REFERENCE_DICE, all_ink_dice)

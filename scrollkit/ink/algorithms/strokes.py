@@ -22,7 +22,7 @@ PAINTS = ("unknown", "papyrus", "ink")
 UNKNOWN, PAPYRUS, INK = range(3)
 _UNCHANGED = 255
 
-# %% ../../../nbs/src/ink/algorithms/strokes.ipynb #8cbccfe4
+# %% ../../../nbs/src/ink/algorithms/strokes.ipynb #eb6505de
 @dataclass(frozen=True)
 class Patch:
     """New labels for some of the pixels in a rectangle."""
@@ -42,10 +42,8 @@ class Patch:
     def apply(self, labels: NDArray[np.uint8]) -> "Patch":
         """Change the labels in place, and give the patch that changes them back."""
         pixels = np.frombuffer(zlib.decompress(self.packed), np.uint8).reshape(self.rows, self.columns)
-        part, changed = (
-            labels[self.top : self.top + self.rows, self.left : self.left + self.columns],
-            pixels != _UNCHANGED,
-        )
+        part = labels[self.top : self.top + self.rows, self.left : self.left + self.columns]
+        changed = pixels != _UNCHANGED
         reverse = Patch.of(part, changed, (self.top, self.left))
         np.copyto(part, pixels, where=changed)
         return reverse
@@ -82,7 +80,7 @@ def _enclosed(part: Layer, outline: Floats) -> Mask:
     corners = np.rint(16 * pixels.clip(-1e6, 1e6)).astype(np.int32)
     return cv2.fillPoly(np.zeros(part.values.shape, np.uint8), [corners], 1, shift=4) > 0
 
-# %% ../../../nbs/src/ink/algorithms/strokes.ipynb #7101856b
+# %% ../../../nbs/src/ink/algorithms/strokes.ipynb #0ca32d73
 def stroke(labels: Layer, paint: str, points: ArrayLike, radius: float | None, *, keep: bool = False) -> Patch | None:
     """The patch for a brush of `radius` µm along the points, or without a radius for the area that they enclose.
 
@@ -98,5 +96,7 @@ def stroke(labels: Layer, paint: str, points: ArrayLike, radius: float | None, *
     part = labels.cut((*(path.min(axis=0) - reach), *(path.max(axis=0) + reach)))
     covered = _enclosed(part, path) if radius is None else _brushed(part, path, radius)
     value = PAINTS.index(paint)
-    covered &= part.values == UNKNOWN if keep and value != UNKNOWN else part.values != value
+    covered &= part.values != value
+    if keep and value != UNKNOWN:
+        covered &= part.values == UNKNOWN
     return Patch.of(value, covered, part.corner) if covered.any() else None

@@ -45,11 +45,11 @@ RECIPES = {
     ),
 }
 
-# %% ../../../nbs/src/ink/algorithms/training.ipynb #7a8733c2
+# %% ../../../nbs/src/ink/algorithms/training.ipynb #e0df61df
 def _cell_size(samples: Sequence[Sample], widest: int) -> int:
     area = outline = 0
     for sample in samples:
-        ink, papyrus = sample.mask & sample.labelled, ~sample.mask & sample.labelled
+        ink, papyrus = sample.known_ink, sample.known_papyrus
         area += int(ink.sum())
         for a, b in ((ink, papyrus), (papyrus, ink)):
             outline += int((a[1:] & b[:-1]).sum() + (a[:, 1:] & b[:, :-1]).sum())
@@ -57,10 +57,10 @@ def _cell_size(samples: Sequence[Sample], widest: int) -> int:
     stroke_px = min(2 * area / max(1, outline), shortest_side / 4)
     return min(widest, 8 if stroke_px >= 64 else 4 if stroke_px >= 12 else 2 if stroke_px >= 6 else 1)
 
-# %% ../../../nbs/src/ink/algorithms/training.ipynb #4298a56a
+# %% ../../../nbs/src/ink/algorithms/training.ipynb #f1fd166d
 def _labelled_cells(sample: Sample, preprocessing: str, cell: int) -> LabelledCells:
     known = cell_means(sample.labelled, cell)
-    ink = cell_means(sample.mask & sample.labelled, cell) / np.maximum(known, 1e-6)
+    ink = cell_means(sample.known_ink, cell) / np.maximum(known, 1e-6)
     seen = torch.from_numpy(channels(sample.heightmap.heights, preprocessing, cell))
     return LabelledCells(seen.half(), ink.clip(0, 1), known)
 
@@ -76,7 +76,7 @@ def _inner_split(maps: list[LabelledCells], seed: int) -> tuple[list[LabelledCel
     checking = [replace(one, known=one.known * aside) for one, aside in pairs]
     return (learning, checking) if _has_both_kinds(learning) and _has_both_kinds(checking) else (maps, [])
 
-# %% ../../../nbs/src/ink/algorithms/training.ipynb #364e1b21
+# %% ../../../nbs/src/ink/algorithms/training.ipynb #26bd76a2
 def train(
     samples: Iterable[Sample],
     *,
@@ -104,18 +104,17 @@ def train(
     recipe = RECIPES[size] if steps is None else replace(RECIPES[size], steps=steps)
     target = pick_device(device)
     samples = at_common_pixel_size(checked_samples(samples), preprocessing)
-    cell, (dy, dx) = cell or _cell_size(samples, recipe.widest_cell), samples[0].heightmap.pixel_size
+    cell = cell or _cell_size(samples, recipe.widest_cell)
     maps = [_labelled_cells(sample, preprocessing, cell) for sample in samples]
     if not _has_both_kinds(maps):
         raise InputError("The labels must mark some ink and some papyrus. Check the masks: bright pixels are ink.")
     learning, checking = _inner_split(maps, seed)
-    side, square = min(recipe.crop, max(max(one.ink.shape) for one in maps)), abs(dy / dx - 1) <= SAME_PIXEL
+    dy, dx = samples[0].heightmap.pixel_size
+    side = min(recipe.crop, max(max(one.ink.shape) for one in maps))
+    square = abs(dy / dx - 1) <= SAME_PIXEL
     cropper = Cropper(learning, side, cell, square, seed)
-    checks = [
-        Cropper(checking, side, cell, square, seed + n).batch(4 * recipe.batch, augment=False)
-        for n in range(4)
-        if checking
-    ]
+    checkers = (Cropper(checking, side, cell, square, seed + number) for number in range(4 if checking else 0))
+    checks = [checker.batch(4 * recipe.batch, augment=False) for checker in checkers]
     with seeded(seed):
         network = UNet(channel_count(preprocessing, cell), recipe.widths).to(target)
 
@@ -144,6 +143,5 @@ def train(
             generators=[cropper.rng],
         )
     names, simulated = tuple(sample.name for sample in samples), any(sample.heightmap.simulated for sample in samples)
-    return Detector(
-        network.cpu(), (dy, dx), preprocessing, cell, curve.drop(columns="score", errors="ignore"), names, simulated
-    )
+    curve = curve.drop(columns="score", errors="ignore")
+    return Detector(network.cpu(), (dy, dx), preprocessing, cell, curve, names, simulated)

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['UNet', 'dice_cross_entropy', 'predict_tiled']
 
-# %% ../../../nbs/src/ink/algorithms/unet.ipynb #5385a426
+# %% ../../../nbs/src/ink/algorithms/unet.ipynb #6054bf5f
 from collections.abc import Sequence
 from itertools import pairwise, product
 
@@ -13,7 +13,9 @@ import torch
 from torch import nn
 from torch.nn import functional
 
-# %% ../../../nbs/src/ink/algorithms/unet.ipynb #8464989b
+from .errands import stop_if_called_off
+
+# %% ../../../nbs/src/ink/algorithms/unet.ipynb #94d09618
 def _layer(inputs: int, outputs: int, kernel: int = 3, stride: int = 1) -> nn.Sequential:
     convolution = nn.Conv2d(inputs, outputs, kernel, stride, kernel // 2, bias=False)
     return nn.Sequential(convolution, nn.BatchNorm2d(outputs), nn.ReLU(inplace=True))
@@ -36,6 +38,11 @@ class UNet(nn.Module):
         """How many cells wide a cell of the lowest level is."""
         return 2 ** len(self.down)
 
+    @property
+    def weight_count(self) -> int:
+        """How many numbers training can change."""
+        return sum(weights.numel() for weights in self.parameters())
+
     def forward(self, cells: torch.Tensor) -> torch.Tensor:
         levels = [self.stem(cells)]
         for down in self.down:
@@ -55,7 +62,7 @@ def dice_cross_entropy(logits: torch.Tensor, ink: torch.Tensor, known: torch.Ten
     dice = (2 * (found * ink).sum() + 1) / (found.sum() + (ink * known).sum() + 1)
     return entropy + 1 - dice
 
-# %% ../../../nbs/src/ink/algorithms/unet.ipynb #d702716e
+# %% ../../../nbs/src/ink/algorithms/unet.ipynb #b1fabf13
 @torch.no_grad()
 def predict_tiled(network: UNet, cells: torch.Tensor, tile: int) -> torch.Tensor:
     """Probabilities `[y, x]` for cells `[y, x, channel]`, from tiles of about `tile` cells a side."""
@@ -63,6 +70,7 @@ def predict_tiled(network: UNet, cells: torch.Tensor, tile: int) -> torch.Tensor
     device, (rows, columns) = network.head.weight.device, cells.shape[:2]
     logits = torch.empty(rows, columns)
     for y, x in product(range(0, rows, tile), range(0, columns, tile)):
+        stop_if_called_off()
         top, left = max(0, y - margin), max(0, x - margin)
         piece = cells[None, top : y + tile + margin, left : x + tile + margin].to(device).contiguous()
         answer = network(piece.permute(0, 3, 1, 2))[0]

@@ -30,7 +30,7 @@ def as_points(points: ArrayLike) -> Floats:
         raise InputError(f"Points are pairs of numbers (x, y), not {points!r:.80}.")
     return rows
 
-# %% ../../../nbs/src/ink/algorithms/windows.ipynb #2a93b61f
+# %% ../../../nbs/src/ink/algorithms/windows.ipynb #3ee834dd
 @dataclass(frozen=True)
 class Window:
     """The `box` (x0, y0, x1, y1), seen as a picture of the `shape` (rows, columns)."""
@@ -41,7 +41,8 @@ class Window:
     @classmethod
     def on(cls, box: ArrayLike, side: int) -> "Window":
         """A window with square pixels, and `side` of them along the box's longer side."""
-        x0, y0, x1, y1 = corners = np.ravel(box).tolist() if np.size(box) == 4 else [0] * 4
+        corners = np.ravel(box).tolist() if np.size(box) == 4 else [np.nan] * 4
+        x0, y0, x1, y1 = corners
         if not (np.isfinite(corners).all() and x0 < x1 and y0 < y1):
             raise InputError(f"A box is (x0, y0, x1, y1), with x0 < x1 and y0 < y1, not {box!r}.")
         if not 1 <= side <= _LONGEST_SIDE:
@@ -112,7 +113,7 @@ class Layer:
         matrix = self.to_pixel(window)[:2]
         return cv2.warpAffine(self.values, matrix, window.shape[::-1], flags=flags, borderMode=cv2.BORDER_REPLICATE)
 
-# %% ../../../nbs/src/ink/algorithms/windows.ipynb #37338471
+# %% ../../../nbs/src/ink/algorithms/windows.ipynb #02deb2de
 class Pyramid:
     """A layer without NaN, and its block means, each made when first needed."""
 
@@ -138,3 +139,7 @@ class Pyramid:
         most = np.floor(np.log2(np.divide(self.base.values.shape[:2], factor)))
         tall, wide = (factor * 2 ** np.clip(wanted, 0, most).astype(int)).tolist()
         return tall, wide
+
+    def level_for(self, window: Window) -> Layer:
+        """The level whose pixels are most like the window's."""
+        return self.level(*self.steps_for(window.pixel_size))

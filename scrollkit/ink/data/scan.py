@@ -24,7 +24,7 @@ def unit_um(name: str) -> float | None:
     plain = name.casefold()
     return 1.0 if plain.startswith("micro") else {unit.casefold(): um for unit, um in UNITS_UM.items()}.get(plain)
 
-# %% ../../../nbs/src/ink/data/scan.ipynb #8957badb
+# %% ../../../nbs/src/ink/data/scan.ipynb #69a16411
 @dataclass(frozen=True)
 class Scan:
     """A file's `values[y, x]`, and where it states them, its pixel size in µm and the µm in one unit of the values."""
@@ -33,11 +33,13 @@ class Scan:
     pixel_size: PixelSize | None = None
     value_um: float | None = None
     note: str = ""
+    simulated: bool = False
 
     def to_heightmap(self, pixel_size: ArrayLike | None = None, height_unit: str | None = None) -> Heightmap:
         """The heightmap. What the caller gives overrides what the file says."""
         notes = [self.note]
-        if pixel_size is None and (pixel_size := self.pixel_size) is None:
+        pixel_size = self.pixel_size if pixel_size is None else pixel_size
+        if pixel_size is None:
             raise InputError("The file states no pixel size. Give it in µm, with pixel_size= or --pixel-size.")
         if height_unit is not None:
             check_choice("height_unit", height_unit.replace("μ", "µ"), UNITS_UM)
@@ -45,4 +47,4 @@ class Scan:
             notes.append("no height unit in the file, so taken as µm")
         scale = unit_um(height_unit) if height_unit else self.value_um
         heights = self.values if scale in (None, 1) else self.values * np.float64(scale)
-        return Heightmap(heights, pixel_size, "; ".join(filter(None, notes)))
+        return Heightmap(heights, pixel_size, "; ".join(filter(None, notes)), self.simulated)

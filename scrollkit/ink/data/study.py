@@ -56,7 +56,7 @@ class Answer:
             verdict = f"The median Dice stays above {self.threshold:.2f} {reach}. {after}"
         return f"{verdict} Calling everything ink scores {self.all_ink_dice:.2f}."
 
-# %% ../../../nbs/src/ink/data/study.ipynb #3317c96c
+# %% ../../../nbs/src/ink/data/study.ipynb #164f23b8
 @dataclass(frozen=True, repr=False, eq=False)
 class Study(Summarised):
     """All `scores`, the `answer`, the `settings`, and `notes` on what was left out.
@@ -70,28 +70,32 @@ class Study(Summarised):
     notes: tuple[str, ...] = ()
     examples: tuple[tuple[Sample, NDArray[np.float32]], ...] = ()
 
-    def rows(self, experiment: str) -> pd.DataFrame:
-        """The scores of one experiment."""
-        if not (chosen := self.scores["experiment"] == experiment).any():
-            raise InputError(
-                f"This study has no {experiment!r}. It has: {', '.join(self.scores['experiment'].unique())}."
-            )
-        return self.scores[chosen]
-
-    def dice(self, experiment: str = "matched") -> pd.DataFrame:
-        """One experiment's Dice, with a row for each sample and a column for each pixel size in µm."""
-        return self.rows(experiment).pivot(index="sample", columns="pixel_um", values="dice")
+    @property
+    def described_maps(self) -> str:
+        """How many maps were scored, and whether they are simulated."""
+        kind = "simulated maps" if self.settings.get("simulated") else "maps"
+        return f"{self.scores['sample'].nunique()} {kind}"
 
     def has(self, experiment: str) -> bool:
         """Whether the experiment was run."""
         return bool((self.scores["experiment"] == experiment).any())
 
+    def rows(self, experiment: str) -> pd.DataFrame:
+        """The scores of one experiment."""
+        experiments = self.scores["experiment"]
+        if not self.has(experiment):
+            raise InputError(f"This study has no {experiment!r}. It has: {', '.join(experiments.unique())}.")
+        return self.scores[experiments == experiment]
+
+    def dice(self, experiment: str = "matched") -> pd.DataFrame:
+        """One experiment's Dice, with a row for each sample and a column for each pixel size in µm."""
+        return self.rows(experiment).pivot(index="sample", columns="pixel_um", values="dice")
+
     def summary(self) -> dict[str, str]:
-        dice, simulated = self.dice(), "simulated " * bool(self.settings.get("simulated"))
-        groups = self.scores["group"].nunique()
+        medians, groups = self.dice().median(), self.scores["group"].nunique()
         return {
-            "maps": f"{len(dice)} {simulated}maps in {groups} group{'s' * (groups > 1)}",
-            "median Dice": ", ".join(f"{median:.2f} at {size:.3g} µm" for size, median in dice.median().items()),
+            "maps": f"{self.described_maps} in {groups} group{'s' * (groups > 1)}",
+            "median Dice": ", ".join(f"{median:.2f} at {size:.3g} µm" for size, median in medians.items()),
             "answer": str(self.answer),
             **{f"note {number}": note for number, note in enumerate(self.notes, 1)},
         }

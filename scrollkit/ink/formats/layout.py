@@ -18,12 +18,13 @@ from ...core.files import AnyPath, natural_key
 from ...core.images import IMAGE_SUFFIXES
 from ...core.text import JSON_FAULTS, read_json
 
-# %% ../../../nbs/src/ink/formats/layout.ipynb #cfc48b81
+# %% ../../../nbs/src/ink/formats/layout.ipynb #fc7463a8
 MANIFEST, SPLITS = "configs/case_manifest.json", "folds/splits_final.json"
 TEXT_SUFFIXES = (".txt", ".csv", ".tsv", ".xyz", ".asc", ".dat")
 _MAP_SUFFIXES = {*TEXT_SUFFIXES, ".png", ".tif", ".tiff", ".npy", ".plux", ".x3p"}
 _MAP_SUFFIXES |= {".plu", ".sur", ".al3d", ".sdf", ".frt", ".opd", ".opdx", ".datx", ".gwy", ".vk4", ".vk6", ".zon"}
-_ROLES = ("label", "known", "photo", "stack", "z", "ink")
+_OWN_ROLES = ("label", "known", "photo")
+_ROLES = (*_OWN_ROLES, "stack", "z", "ink")  # without its namesake beside it, one of the last three is a map
 
 
 @dataclass(frozen=True)
@@ -34,6 +35,11 @@ class SampleFiles:
     group: str
     heightmap: Path
     companions: dict[str, Path]
+
+    @property
+    def photo(self) -> Path | None:
+        """The photograph, under either of its names."""
+        return self.companions.get("photo", self.companions.get("stack"))
 
 
 def _plain(name: str) -> str:
@@ -46,14 +52,14 @@ def _role(path: Path) -> tuple[str, str]:
     name, _, role = _plain(path.stem).rpartition("_")
     return (name, role.lower()) if role.lower() in _ROLES and path.suffix.lower() in IMAGE_SUFFIXES else ("", "")
 
-# %% ../../../nbs/src/ink/formats/layout.ipynb #7854a617
+# %% ../../../nbs/src/ink/formats/layout.ipynb #1b12f637
 def _in_one_folder(paths: list[Path], group: str) -> list[SampleFiles]:
     stems = {_plain(path.stem) for path in paths}
     maps: dict[str, list[Path]] = defaultdict(list)
     companions: dict[str, dict[str, Path]] = defaultdict(dict)
     for path in paths:
         name, role = _role(path)
-        if name in stems or role in _ROLES[:3]:
+        if name in stems or role in _OWN_ROLES:
             companions[name].setdefault(role, path)
         else:
             maps[_plain(path.stem)].append(path)
@@ -78,7 +84,11 @@ def files_of(heightmap: Path) -> SampleFiles:
     """One heightmap with the files beside it that go with it."""
     name = _plain(heightmap.stem)
     beside = _listed(heightmap.parent, (path.name for path in heightmap.parent.glob("*")))
-    companions = {role: path for path in beside for owner, role in [_role(path)] if owner == name}
+    companions: dict[str, Path] = {}
+    for path in beside:
+        owner, role = _role(path)
+        if owner == name:
+            companions.setdefault(role, path)
     return SampleFiles(name, heightmap.resolve().parent.name, heightmap, companions)
 
 
@@ -87,14 +97,12 @@ def find_samples(folder: AnyPath) -> list[SampleFiles]:
     root = Path(folder)
     if not root.is_dir():
         raise InputError(f"{folder} isn't a folder. Check the name.")
-    by_folder = {}
-    for parent, folders, names in os.walk(root / "data" if (root / MANIFEST).exists() else root, followlinks=True):
-        folders[:] = [path.name for path in _listed(Path(parent), folders)]
-        by_folder[Path(parent)] = _listed(Path(parent), names)
-    found = []
-    for subfolder, paths in by_folder.items():
+    top, found = root / "data" if (root / MANIFEST).exists() else root, []
+    for parent, folders, names in os.walk(top, followlinks=True):
+        subfolder = Path(parent)
+        folders[:] = [path.name for path in _listed(subfolder, folders)]
         group = subfolder.relative_to(root).as_posix().removeprefix("data/")
-        found += _in_one_folder(paths, _plain(root.resolve().name if group == "." else group))
+        found += _in_one_folder(_listed(subfolder, names), _plain(root.resolve().name if group == "." else group))
     labelled = [files.name for files in found if "label" in files.companions] or [files.name for files in found]
     if len(set(labelled)) == len(labelled):
         return found

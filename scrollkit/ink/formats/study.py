@@ -21,7 +21,7 @@ from ...core.tables import write_table
 from ..data.heightmap import Heightmap, Sample
 from ..data.study import Answer, Study
 
-# %% ../../../nbs/src/ink/formats/study.ipynb #3bb45c3e
+# %% ../../../nbs/src/ink/formats/study.ipynb #99e31cc7
 STUDY_FILE, SCORES_FILE = "study.safetensors", "scores.csv"
 _KIND, _VERSION = "ink study", 1
 
@@ -31,15 +31,11 @@ def write_study(study: Study, folder: AnyPath) -> None:
     arrays: dict[str, NDArray[Any]] = {}
     examples = []
     for number, (sample, probability) in enumerate(study.examples):
-        layers = {
-            "heights": sample.heightmap.heights,
-            "mask": sample.mask,
-            "known": sample.known,
-            "photo": sample.photo,
-        }
+        heightmap = sample.heightmap
+        layers = {"heights": heightmap.heights, "mask": sample.mask, "known": sample.known, "photo": sample.photo}
         arrays |= {f"{number}.{name}": layer for name, layer in layers.items() if layer is not None}
         arrays[f"{number}.probability"] = probability
-        examples.append([sample.name, sample.group, sample.heightmap.pixel_size, sample.heightmap.simulated])
+        examples.append([sample.name, sample.group, heightmap.pixel_size, heightmap.simulated])
     details = {
         "scores": study.scores.to_dict("list"),
         "answer": asdict(study.answer),
@@ -50,7 +46,7 @@ def write_study(study: Study, folder: AnyPath) -> None:
     save_arrays(Path(folder, STUDY_FILE), arrays, details, kind=_KIND, version=_VERSION)
     write_table(Path(folder, SCORES_FILE), study.scores)
 
-# %% ../../../nbs/src/ink/formats/study.ipynb #e59bcbfa
+# %% ../../../nbs/src/ink/formats/study.ipynb #bf4cb532
 def read_study(folder: AnyPath) -> Study:
     """Open the study that was written to a folder. Its heightmaps aren't needed."""
     stored = load_arrays(path := Path(folder, STUDY_FILE), kind=_KIND, version=_VERSION)
@@ -62,6 +58,5 @@ def read_study(folder: AnyPath) -> Study:
             sample = Sample(name, group, heightmap, arrays[f"{number}.mask"], known, photo)
             examples.append((sample, arrays[f"{number}.probability"].astype(np.float32)))
         answer = Answer(**details["answer"] | {"interval": tuple(details["answer"]["interval"])})
-        return Study(
-            pd.DataFrame(details["scores"]), answer, details["settings"], tuple(details["notes"]), tuple(examples)
-        )
+        scores, notes = pd.DataFrame(details["scores"]), tuple(details["notes"])
+        return Study(scores, answer, details["settings"], notes, tuple(examples))

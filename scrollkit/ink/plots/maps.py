@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Shown', 'plot_relief', 'plot_prediction']
 
-# %% ../../../nbs/src/ink/plots/maps.ipynb #90f9ed9f
+# %% ../../../nbs/src/ink/plots/maps.ipynb #73f38f14
 import base64
 from collections.abc import Sequence
 from typing import Any
@@ -18,7 +18,8 @@ from plotly.subplots import make_subplots
 from ...core.errors import InputError
 from ...core.theme import as_text, themed
 from ..algorithms.levelling import level
-from ..algorithms.resample import resized, shrunk, thumbnail
+from ..algorithms.resample import resized
+from ..algorithms.thumbnails import shrunk, thumbnail
 from ..data.heightmap import Floats, Heightmap, Sample
 
 # %% ../../../nbs/src/ink/plots/maps.ipynb #747a46fe
@@ -26,11 +27,12 @@ Shown = Sample | Heightmap
 _ROW_PX = 310
 _INK = [[0, "#F3EBDA"], [1, "#201A14"]]
 
-# %% ../../../nbs/src/ink/plots/maps.ipynb #98033491
+# %% ../../../nbs/src/ink/plots/maps.ipynb #8aa9f3d8
 def _small(shown: Shown) -> tuple[Heightmap, Sample | None]:
     if isinstance(shown, Heightmap):
         return shrunk(shown), None
-    return (sample := thumbnail(shown)).heightmap, sample
+    sample = thumbnail(shown)
+    return sample.heightmap, sample
 
 
 def _placing(heightmap: Heightmap) -> dict[str, float]:
@@ -82,11 +84,21 @@ def _grid(rows: list[list[tuple[str, Any]]], maps: Sequence[Heightmap], title: s
         lambda axis: axis.update(autorange="reversed", scaleanchor=axis.anchor, constrain="domain", showgrid=False)
     )
     note = "Simulated data" if any(heightmap.simulated for heightmap in maps) else ""
-    return themed(
-        figure.update_annotations(font_size=14), title, note=note, height=130 + _ROW_PX * len(rows), margin_t=100
-    )
+    figure.update_annotations(font_size=14)
+    return themed(figure, title, note=note, height=130 + _ROW_PX * len(rows), margin_t=100)
 
-# %% ../../../nbs/src/ink/plots/maps.ipynb #61ad98ce
+# %% ../../../nbs/src/ink/plots/maps.ipynb #97291fc9
+def _relief_panels(heightmap: Heightmap, levelled: bool) -> tuple[go.Surface, go.Contour]:
+    coarse = shrunk(heightmap, 110)
+    heights = (level(coarse.heights) if levelled else coarse.heights).astype(np.float32)
+    y, x = ((np.arange(count) + 0.5) * side for count, side in zip(coarse.shape, coarse.pixel_size, strict=True))
+    low, high = _height_colours(heights)
+    shared = {"z": heights, "x": x, "y": y, "colorscale": "Viridis"}
+    lines = {"start": low, "end": high, "size": (high - low) / 8 or 1, "coloring": "heatmap"}
+    contours = go.Contour(**shared, zmin=low, zmax=high, showscale=False, contours=lines, line_width=0.4)
+    return go.Surface(**shared, cmin=low, cmax=high), contours
+
+
 def plot_relief(maps: Shown | Sequence[Shown], *, levelled: bool = True) -> go.Figure:
     """A row for each heightmap or sample: the relief in 3D, its contours, and the photograph or else the label.
 
@@ -94,29 +106,14 @@ def plot_relief(maps: Shown | Sequence[Shown], *, levelled: bool = True) -> go.F
     """
     smalls, rows = [_small(shown) for shown in ([maps] if isinstance(maps, Shown) else maps)], []
     for heightmap, sample in smalls:
-        coarse = shrunk(heightmap, 110)
-        heights = (level(coarse.heights) if levelled else coarse.heights).astype(np.float32)
-        y, x = ((np.arange(count) + 0.5) * side for count, side in zip(coarse.shape, coarse.pixel_size, strict=True))
-        low, high = _height_colours(heights)
-        relief = go.Surface(z=heights, x=x, y=y, cmin=low, cmax=high, colorscale="Viridis")
-        lines = {"start": low, "end": high, "size": (high - low) / 8 or 1, "coloring": "heatmap"}
-        contours = go.Contour(
-            z=heights,
-            x=x,
-            y=y,
-            zmin=low,
-            zmax=high,
-            colorscale="Viridis",
-            showscale=False,
-            contours=lines,
-            line_width=0.4,
-        )
+        relief, contours = _relief_panels(heightmap, levelled)
         name = f"{sample.name}: relief" if sample else "relief"
         rows.append([(name, relief), ("contours", contours), *([_truth_panel(sample, True)] if sample else [])])
     figure = _grid(rows, [heightmap for heightmap, _ in smalls], "Levelled relief" if levelled else "Relief")
     axis = {"title": {"text": ""}, "nticks": 4, "tickfont": {"size": 10}, "showbackground": False}
     for scene, (heightmap, _) in zip(figure.select_scenes(), smalls, strict=True):
-        depth, width = (extent := np.multiply(heightmap.shape, heightmap.pixel_size)) / extent.max()
+        extent = np.multiply(heightmap.shape, heightmap.pixel_size)
+        depth, width = extent / extent.max()
         scene.update(xaxis=axis, yaxis=axis | {"autorange": "reversed"}, zaxis=axis | {"showticklabels": False})
         scene.update(aspectratio={"x": width, "y": depth, "z": 0.2}, camera_eye={"x": 0.25, "y": -1.25, "z": 1.35})
     return figure

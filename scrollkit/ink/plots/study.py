@@ -14,7 +14,7 @@ from ...core.errors import check_choice
 from ...core.theme import BLUE, GREEN, GREY, ORANGE, PINK, themed
 from ..data.study import BY_FACTOR, EXPERIMENTS, Study
 
-# %% ../../../nbs/src/ink/plots/study.ipynb #fb6a0cfd
+# %% ../../../nbs/src/ink/plots/study.ipynb #567dc45c
 _COLOURS = dict(zip(BY_FACTOR, (ORANGE, BLUE, GREEN, PINK), strict=True))
 
 
@@ -51,7 +51,7 @@ def plot_resolution(
     return themed(
         figure,
         f"{title} against pixel size",
-        note=f"{len(study.dice())} held-out {'simulated ' * bool(study.settings.get('simulated'))}maps",
+        note=f"{study.described_maps}, each held out",
         boxmode="group",
         xaxis={"title": {"text": "Pixel size (µm)"}, "type": "category"},
         yaxis={"title": {"text": title}, "range": [-0.02, 1.02]},

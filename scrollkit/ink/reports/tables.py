@@ -5,15 +5,16 @@
 # %% auto #0
 __all__ = ['resolution_table', 'group_table', 'trend_table', 'pair_table', 'missing_table']
 
-# %% ../../../nbs/src/ink/reports/tables.ipynb #772b5c1f
+# %% ../../../nbs/src/ink/reports/tables.ipynb #de17200c
 from collections.abc import Sequence
 
 import pandas as pd
 
+from ...core.errors import InputError, check_choice
 from ..algorithms.statistics import rank_tests, wilcoxon
 from ..data.study import BY_FACTOR, EXPERIMENTS, Study
 
-# %% ../../../nbs/src/ink/reports/tables.ipynb #47b1fdba
+# %% ../../../nbs/src/ink/reports/tables.ipynb #864545a8
 def _quartiles(values: pd.Series, form: str = ".3f") -> str:
     first, median, third = values.quantile([0.25, 0.5, 0.75])
     return f"{median:{form}} [{first:{form}}, {third:{form}}]"
@@ -25,56 +26,49 @@ def _described(rows: pd.DataFrame) -> dict[str, str]:
         "Median Dice [Q1, Q3]": _quartiles(dice),
         "Mean ± s.d.": f"{dice.mean():.3f} ± {dice.std():.3f}" if len(dice) > 1 else f"{dice.mean():.3f}",
         "Median AP": f"{rows['average_precision'].median():.3f}",
-        "All-ink Dice": f"{rows['all_ink_dice'].median():.3f}",
     }
 
-# %% ../../../nbs/src/ink/reports/tables.ipynb #3ab62880
+# %% ../../../nbs/src/ink/reports/tables.ipynb #485753d4
 def resolution_table(study: Study, experiments: Sequence[str] = BY_FACTOR[:3]) -> pd.DataFrame:
     """Dice against pixel size, with the experiments side by side. AP is the average precision."""
-    parts = {
-        EXPERIMENTS[name]: pd.DataFrame(
-            {f"{size:.3g} µm": _described(rows) for size, rows in study.rows(name).groupby("pixel_um")}
-        ).T
-        for name in experiments
-        if study.has(name)
-    }
-    all_ink = "All-ink Dice"  # the same maps are scored in every experiment
-    table = pd.concat({name: part.drop(columns=all_ink) for name, part in parts.items()}, axis=1)
-    table["No skill", all_ink] = f"{study.answer.all_ink_dice:.3f}"
+    parts = {}
+    for name in experiments:
+        check_choice("experiment", name, BY_FACTOR)
+        if study.has(name):
+            by_size = {f"{size:.3g} µm": _described(rows) for size, rows in study.rows(name).groupby("pixel_um")}
+            parts[EXPERIMENTS[name]] = pd.DataFrame(by_size).T
+    if not parts:
+        raise InputError(f"This study has none of {list(experiments)}.")
+    table = pd.concat(parts, axis=1)
+    table["No skill", "All-ink Dice"] = f"{study.answer.all_ink_dice:.3f}"  # every experiment scores the same maps
     return table.rename_axis("Pixel")
 
 
 def group_table(study: Study) -> pd.DataFrame:
     """Dice on each papyrus that was held out whole, and on all of them pooled."""
     rows = study.rows("leave_one_group_out")
-    groups = [*rows.groupby("group"), ("All, pooled", rows)]
-    return pd.DataFrame([{"Held-out papyrus": name, "n": len(part), **_described(part)} for name, part in groups])
+    lines = []
+    for name, part in [*rows.groupby("group"), ("All, pooled", rows)]:
+        no_skill = f"{part['all_ink_dice'].median():.3f}"
+        lines.append({"Held-out papyrus": name, "n": len(part), **_described(part), "All-ink Dice": no_skill})
+    return pd.DataFrame(lines)
 
-# %% ../../../nbs/src/ink/reports/tables.ipynb #c1ee1df4
+# %% ../../../nbs/src/ink/reports/tables.ipynb #af1fbd97
 def trend_table(study: Study) -> pd.DataFrame:
     """Friedman's and Page's tests for each experiment with three pixel sizes or more."""
-    tests = {
-        name: rank_tests(study.dice(name)) for name in BY_FACTOR if study.has(name) and study.dice(name).shape[1] > 2
-    }
-    rows = [
-        (
-            EXPERIMENTS[name],
-            f"{test.friedman_chi2:.2f}",
-            f"{test.friedman_p:.2g}",
-            f"{test.page_l:g}",
-            f"{test.page_p:.2g}",
-        )
-        for name, test in tests.items()
-    ]
+    rows = []
+    for name in BY_FACTOR:
+        if study.has(name) and study.dice(name).shape[1] > 2:
+            test = rank_tests(study.dice(name))
+            friedman = f"{test.friedman_chi2:.2f}", f"{test.friedman_p:.2g}"
+            rows.append((EXPERIMENTS[name], *friedman, f"{test.page_l:g}", f"{test.page_p:.2g}"))
     return pd.DataFrame(rows, columns=["Experiment", "Friedman χ²", "p", "Page's L", "p (decline)"]).replace("nan", "–")
 
 
-def pair_table(study: Study, experiment: str = "matched") -> pd.DataFrame:
+def pair_table(study: Study) -> pd.DataFrame:
     """For each pair of pixel sizes, the median change of Dice, and in brackets Wilcoxon's p after Holm's correction."""
-    pairs = rank_tests(study.dice(experiment)).pairs
-    pairs["cell"] = [
-        f"{change:+.2f} ({p:.2g})" for change, p in zip(pairs["median_change"], pairs["holm_p"], strict=True)
-    ]
+    pairs = rank_tests(study.dice()).pairs
+    pairs["cell"] = [f"{pair.median_change:+.2f} ({pair.holm_p:.2g})" for pair in pairs.itertuples()]
     table = pairs.pivot(index="finer", columns="coarser", values="cell").fillna("")
     return table.rename(index="{:.3g} µm".format, columns="to {:.3g} µm".format).rename_axis(index="From", columns=None)
 

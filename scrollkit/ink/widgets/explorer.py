@@ -5,9 +5,10 @@
 # %% auto #0
 __all__ = ['Explorer']
 
-# %% ../../../nbs/src/ink/widgets/explorer.ipynb #a0572ccb
+# %% ../../../nbs/src/ink/widgets/explorer.ipynb #86519372
 from collections.abc import Callable
-from concurrent.futures import CancelledError, Executor
+from concurrent.futures import Executor
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any
@@ -18,6 +19,7 @@ from PIL import Image
 
 from ...core.errors import InputError
 from ...core.widget import Json, Widget, script, styles
+from ..algorithms.errands import Errand, stop_if_called_off
 from ..algorithms.windows import Box, Window
 from ..plots.picture import draw
 from .frames import map_frame, photo_frame, probe, state
@@ -26,24 +28,23 @@ from ..workflows.exploring import QUICK_STEPS, Exploration
 if TYPE_CHECKING:
     from scrollkit.ink.algorithms.detector import Detector
 
-# %% ../../../nbs/src/ink/widgets/explorer.ipynb #6d92aace
+# %% ../../../nbs/src/ink/widgets/explorer.ipynb #8ed08985
 class _Training:
     """A training that runs in the `worker`, and can be watched and stopped."""
 
     def __init__(self, worker: Executor, train: Callable[..., "Detector"], steps: int) -> None:
-        self.steps, self.is_stopped, self.curve = steps, False, pd.DataFrame({"step": [], "loss": []})
-        self.future = worker.submit(train, steps=steps, watch=self._watch)
+        self.steps, self.curve = steps, pd.DataFrame({"step": [], "loss": []})
+        self.errand = Errand(worker, partial(train, steps=steps, watch=self._watch))
 
     def _watch(self, curve: pd.DataFrame) -> None:
         self.curve = curve
-        if self.is_stopped:
-            raise CancelledError
+        stop_if_called_off()
 
     def state(self, is_running: bool) -> Json:
         curve = self.curve[["step", "loss"]].to_numpy().tolist()
         return {"curve": curve, "steps": self.steps, "isRunning": is_running}
 
-# %% ../../../nbs/src/ink/widgets/explorer.ipynb #1868ee4c
+# %% ../../../nbs/src/ink/widgets/explorer.ipynb #4e0a9bdb
 class Explorer(Exploration, Widget):
     """Explore and label a heightmap, a sample, or a heightmap's file with the labels beside it.
 
@@ -74,7 +75,7 @@ class Explorer(Exploration, Widget):
     def picture(self, box: ArrayLike | None = None, *, side: int = 1000) -> Image.Image:
         """A box, or else what is in sight, as an image with `side` pixels on its longer side. It is never a preview."""
         is_wanted = self.look.prediction > 0
-        prediction = self.predictor.whole(self.look.instrument).result() if self.predictor and is_wanted else None
+        prediction = self.predictor.whole(self.look.instrument).wait() if self.predictor and is_wanted else None
         return Image.fromarray(draw(self, Window.on(self.in_sight if box is None else box, side), prediction).pixels)
 
     def answer(self, request: Json) -> Json:
@@ -136,26 +137,26 @@ class Explorer(Exploration, Widget):
 
     def on_save(self, folder: str, name: str) -> Json:
         saved = self.save(folder, name)
-        return {
-            "text": f"Saved {saved.label}." + (f" The earlier files are in {saved.backup}." if saved.backup else "")
-        }
+        backup = f" The earlier files are in {saved.backup}." if saved.backup else ""
+        return {"text": f"Saved {saved.label}.{backup}"}
 
     def on_train(self, steps: int) -> None:
         self._training = self._training or _Training(self.worker, self.trainer(), steps)
 
     def on_stop(self) -> None:
         if self._training:
-            self._training.is_stopped, self._training = True, None
+            self._training.errand.call_off()
+            self._training = None
 
     def on_poll(self) -> Json:
         """Tend the slow jobs. The browser asks while it shows a preview or a training."""
-        if (training := self._training) and training.future.done():
+        if (training := self._training) and training.errand.future.done():
             self._training = None
-            self.set_model(training.future.result())
+            self.set_model(training.errand.wait())
         reply: Json = {"training": training and training.state(is_running=self._training is not None), "preview": None}
         if self.predictor and self.look.prediction:
-            if (whole := self.predictor.whole(self.look.instrument)).done():
-                whole.result()  # if it failed, the widget shows why
+            if (whole := self.predictor.whole(self.look.instrument)).future.done():
+                whole.wait()  # if it failed, the widget shows why
             layer, is_preview = self.predictor.now(self.look.instrument, Window.on(self.in_sight, 1), follow=True)
             reply["preview"] = layer.window.box if is_preview else None
         return reply

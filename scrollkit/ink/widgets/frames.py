@@ -5,44 +5,39 @@
 # %% auto #0
 __all__ = ['photo_frame', 'map_frame', 'probe', 'state']
 
-# %% ../../../nbs/src/ink/widgets/frames.ipynb #4af7912f
+# %% ../../../nbs/src/ink/widgets/frames.ipynb #406928f0
 from dataclasses import asdict
 
 import cv2
 import numpy as np
 
 from ...core.widget import Json
-from ..algorithms.alignment import transformed
-from ..algorithms.instrument import Instrument
+from ..algorithms.alignment import Alignment, transformed
 from ..algorithms.lighting import height_profile
+from ..algorithms.look import Instrument
 from ..algorithms.paper import bin_heights
 from ..algorithms.resample import SAME_PIXEL
 from ..algorithms.strokes import INK, PAINTS
 from ..algorithms.windows import Box, Layer, Window
-from ..data.heightmap import Floats, describe_pixel
-from ..plots.picture import TINTS, Pixels, draw
+from ..data.heightmap import Floats, Pixels, describe_pixel
+from ..plots.picture import TINTS, draw
 from ..workflows.exploring import Exploration
 from ..workflows.photographs import Photograph
 
 _OVERVIEW_SIDE = 192
 _JPEG = [cv2.IMWRITE_JPEG_QUALITY, 85, cv2.IMWRITE_JPEG_SAMPLING_FACTOR, cv2.IMWRITE_JPEG_SAMPLING_FACTOR_444]
 
-# %% ../../../nbs/src/ink/widgets/frames.ipynb #56eb219e
+# %% ../../../nbs/src/ink/widgets/frames.ipynb #f15aec7e
 def _image(pixels: Pixels, window: Window) -> Json:
-    return {
-        "jpeg": cv2.imencode(".jpg", cv2.cvtColor(pixels, cv2.COLOR_RGB2BGR), _JPEG)[1].tobytes(),
-        "box": window.box,
-    }
+    _, jpeg = cv2.imencode(".jpg", cv2.cvtColor(pixels, cv2.COLOR_RGB2BGR), _JPEG)
+    return {"jpeg": jpeg.tobytes(), "box": window.box}
 
 
 def photo_frame(photograph: Photograph, box: Box, side: int) -> Json:
     """A part of the photograph as it was taken, and a small copy of the whole."""
     pyramid = photograph.pyramid
     windows = {"image": Window.on(box, side), "overview": Window.on(pyramid.base.window.box, _OVERVIEW_SIDE)}
-    return {
-        name: _image(pyramid.level(*pyramid.steps_for(window.pixel_size)).smooth(window), window)
-        for name, window in windows.items()
-    }
+    return {name: _image(pyramid.level_for(window).smooth(window), window) for name, window in windows.items()}
 
 
 def map_frame(work: Exploration, box: Box, side: int) -> Json:
@@ -60,11 +55,11 @@ def map_frame(work: Exploration, box: Box, side: int) -> Json:
         "profile": None if work.line is None else _profile(work, work.line, exact),
     }
 
-# %% ../../../nbs/src/ink/widgets/frames.ipynb #ff69cd90
+# %% ../../../nbs/src/ink/widgets/frames.ipynb #f103deb3
 def _profile(work: Exploration, line: Floats, prediction: Layer | None) -> Json:
     table, look = height_profile(work.heightmap, *line.tolist()), work.look
     places, heights = table[["x", "y"]].to_numpy(), table["height"].to_numpy()
-    coarse = work.relief.heights.level(look.factor, look.factor).at(places) + 0 * heights
+    coarse = np.where(np.isnan(heights), np.nan, work.relief.heights.level(look.factor, look.factor).at(places))
     coarse = bin_heights(coarse, look.bin_um) if look.bin_um else coarse
     return {
         "line": line.tolist(),
@@ -84,7 +79,16 @@ def probe(work: Exploration, point: tuple[float, float]) -> str:
         facts.append(f"probability {prediction.at(point)[0]:.2f}")
     return " · ".join(facts)
 
-# %% ../../../nbs/src/ink/widgets/frames.ipynb #a2dc8491
+# %% ../../../nbs/src/ink/widgets/frames.ipynb #e6578818
+def _fit_state(alignment: Alignment) -> Json:
+    return {
+        "kind": alignment.summary()["transform"],
+        "residuals": alignment.residuals.round(6).tolist(),
+        "expected": alignment.expected_error and round(alignment.expected_error, 6),
+        "landed": transformed(alignment.matrix, alignment.photo_points).tolist(),
+    }
+
+
 def _photo_state(photograph: Photograph) -> Json:
     alignment = photograph.alignment
     return {
@@ -94,13 +98,7 @@ def _photo_state(photograph: Photograph) -> Json:
         "sameField": photograph.same_field,
         "isPlaced": photograph.matrix is not None,
         "warning": alignment.warning if alignment else photograph.problem,
-        "fit": alignment
-        and {
-            "kind": alignment.summary()["transform"],
-            "residuals": alignment.residuals.round(6).tolist(),
-            "expected": alignment.expected_error and round(alignment.expected_error, 6),
-            "landed": transformed(alignment.matrix, alignment.photo_points).tolist(),
-        },
+        "fit": alignment and _fit_state(alignment),
     }
 
 

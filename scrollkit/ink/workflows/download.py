@@ -36,7 +36,7 @@ def _listing(server: str) -> list[dict[str, Any]]:
         url = response.links.get("next", {}).get("url")
     return entries
 
-# %% ../../../nbs/src/ink/workflows/download.ipynb #81a296ba
+# %% ../../../nbs/src/ink/workflows/download.ipynb #b0df9d92
 def _wanted(paths: list[str], samples: Iterable[str] | None) -> set[str]:
     """The files of the chosen samples, each named by itself or by its papyrus, and the dataset's description."""
     maps = [PurePosixPath(path) for path in paths if path.startswith("data/") and path.endswith(".txt")]
@@ -44,9 +44,8 @@ def _wanted(paths: list[str], samples: Iterable[str] | None) -> set[str]:
     if samples is not None:
         chosen = {samples} if isinstance(samples, str) else set(samples)
         if unknown := chosen.difference(*names.values()):
-            raise InputError(
-                f"The dataset has no sample {min(unknown)!r}. It has: {', '.join(path.stem for path in maps)}."
-            )
+            known = ", ".join(path.stem for path in maps)
+            raise InputError(f"The dataset has no sample {min(unknown)!r}. It has: {known}.")
         maps = [path for path in maps if names[path] & chosen]
     files = {f"{path.parent / path.stem}{ending}" for path in maps for ending in (".txt", "_label.png", "_stack.tif")}
     return (files | {MANIFEST, SPLITS, "README.md", "LICENSE"}) & set(paths)

@@ -5,10 +5,11 @@
 # %% auto #0
 __all__ = ['export_nnunet', 'gather_nnunet']
 
-# %% ../../../nbs/src/ink/workflows/nnunet.ipynb #b9be7506
+# %% ../../../nbs/src/ink/workflows/nnunet.ipynb #46116ab2
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from dataclasses import asdict
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -22,16 +23,16 @@ from ...core.progress import progress
 from ...core.text import read_json, read_text
 from ...core.zipped_arrays import Shapes, read_npz
 from ..algorithms.baselines import fit_roughness
+from ..algorithms.conditions import Outcome, Settings
 from ..algorithms.design import Trial, design
 from ..algorithms.paper import to_uint16
 from ..algorithms.resample import at_common_pixel_size
-from ..algorithms.trial import Outcome, Settings
 from ..data.heightmap import Floats, Sample, checked_samples
 from ..data.study import FACTORS, Study
 from ..formats.arrays import read_tiff_scan
-from .study import fingerprint, gather
+from .gathering import fingerprint, gather
 
-# %% ../../../nbs/src/ink/workflows/nnunet.ipynb #007d3fd4
+# %% ../../../nbs/src/ink/workflows/nnunet.ipynb #24d1b8ec
 _INDEX, _VERSION = "export.json", 1
 _PAPER = Settings(preprocessing="paper")
 _FIRST_DATASET = 500
@@ -42,6 +43,15 @@ def _cases(samples: Iterable[Sample]) -> dict[str, Sample]:
     """The samples by case id. nnU-Net takes ids from file names, so these are plain ASCII."""
     ordered = sorted(checked_samples(samples, unique=True), key=lambda sample: sample.name)
     return {f"case{number:03}": sample for number, sample in enumerate(at_common_pixel_size(ordered, "paper"))}
+
+
+def _held_out(cases: dict[str, Sample], trial: Trial) -> dict[str, Sample]:
+    return {case: sample for case, sample in cases.items() if sample.name in trial.held_out}
+
+
+def _network_conditions(trial: Trial) -> list[tuple[str, int]]:
+    """The baseline is ours to run."""
+    return [(experiment, factor) for experiment, factor in trial.conditions if experiment != "roughness"]
 
 
 def _place(trial: Trial, experiment: str, factor: int) -> str:
@@ -55,7 +65,7 @@ def _write(path: Path, content: NDArray[Any] | str) -> None:
         else:
             tifffile.imwrite(draft, content)
 
-# %% ../../../nbs/src/ink/workflows/nnunet.ipynb #0f3a13ad
+# %% ../../../nbs/src/ink/workflows/nnunet.ipynb #05ed386c
 def _write_dataset(folder: Path, cases: dict[str, Sample], factor: int, trials: Sequence[Trial]) -> None:
     name = f"Dataset{_FIRST_DATASET + factor}_InkFactor{factor}"
     raw, labels = folder / "nnUNet_raw" / name, {"background": 0, "ink": 1}
@@ -65,10 +75,9 @@ def _write_dataset(folder: Path, cases: dict[str, Sample], factor: int, trials: 
         _write(raw / f"labelsTr/{case}.tif", np.where(coarse.labelled, coarse.mask, _IGNORE).astype(np.uint8))
         labels |= {} if coarse.labelled.all() else {"ignore": _IGNORE}
     description = {"channel_names": {"0": "height"}, "labels": labels, "numTraining": len(cases), "file_ending": ".tif"}
-    _write(
-        raw / "dataset.json", json.dumps(description | {"overwrite_image_reader_writer": "NaturalImage2DIO"}, indent=1)
-    )
-    held_out = [[case for case, sample in cases.items() if sample.name in trial.held_out] for trial in trials]
+    description["overwrite_image_reader_writer"] = "NaturalImage2DIO"
+    _write(raw / "dataset.json", json.dumps(description, indent=1))
+    held_out = [list(_held_out(cases, trial)) for trial in trials]
     splits = [{"train": [case for case in cases if case not in val], "val": val} for val in held_out]
     _write(folder / "nnUNet_preprocessed" / name / "splits_final.json", json.dumps(splits, indent=1))
 
@@ -77,20 +86,17 @@ def _write_trial(folder: Path, cases: dict[str, Sample], trial: Trial) -> list[s
     """Write a trial's held-out inputs, and return its commands."""
     dataset = _FIRST_DATASET + trial.factor
     commands = [f"nnUNetv2_train {dataset} 2d {trial.fold} $TRAIN_OPTIONS"]
-    for experiment, factor in (condition for condition in trial.conditions if condition[0] != "roughness"):
+    for experiment, factor in _network_conditions(trial):
         place = _place(trial, experiment, factor)
-        for case, sample in cases.items():
-            if sample.name in trial.held_out:
-                _write(
-                    folder / f"inputs/{place}/{case}_0000.tif",
-                    to_uint16(_PAPER.shown(sample, experiment, factor).heights),
-                )
+        for case, sample in _held_out(cases, trial).items():
+            shown = _PAPER.shown(sample, experiment, factor)
+            _write(folder / f"inputs/{place}/{case}_0000.tif", to_uint16(shown.heights))
         (folder / "predictions" / place).mkdir(parents=True, exist_ok=True)
         options = f"-d {dataset} -c 2d -f {trial.fold} --save_probabilities $PREDICT_OPTIONS"
         commands.append(f"nnUNetv2_predict -i inputs/{place} -o predictions/{place} {options}")
     return commands
 
-
+# %% ../../../nbs/src/ink/workflows/nnunet.ipynb #f8a265e5
 def export_nnunet(
     samples: Iterable[Sample],
     output: AnyPath,
@@ -118,7 +124,7 @@ def export_nnunet(
     _write(folder / "run.sh", "\n".join(script) + "\n")
     return folder / "run.sh"
 
-# %% ../../../nbs/src/ink/workflows/nnunet.ipynb #5fd1f260
+# %% ../../../nbs/src/ink/workflows/nnunet.ipynb #0934a428
 def _read_index(path: Path, samples: Sequence[Sample]) -> tuple[list[Trial], list[str]]:
     with reading(path, "an export's index", ValueError, KeyError, TypeError):
         index = read_json(path)
@@ -134,7 +140,8 @@ def _read_index(path: Path, samples: Sequence[Sample]) -> tuple[list[Trial], lis
 
 
 def _check_classes(path: Path, stored: Shapes, shape: tuple[int, ...]) -> None:
-    if (found := stored["probabilities"])[-2:] != shape or np.prod(found[:-2]) != 2:
+    found = stored["probabilities"]
+    if found[-2:] != shape or np.prod(found[:-2]) != 2:
         raise InputError(f"{path} has the shape {found}, but its input has {shape}, and two classes.")
 
 
@@ -150,39 +157,42 @@ def _read_prediction(path: Path, shape: tuple[int, ...]) -> Floats:
         raise InputError(f"{path} has the shape {ink.shape}, but its input has {shape}.")
     return ink.astype(np.float32)
 
+# %% ../../../nbs/src/ink/workflows/nnunet.ipynb #69e0177c
+def _prediction_file(export: AnyPath, trial: Trial, condition: tuple[str, int], case: str) -> Path:
+    return Path(export, "predictions", _place(trial, *condition), f"{case}.tif")
+
+
+def _scored(export: AnyPath, cases: dict[str, Sample], trial: Trial, lacking: Container[tuple[str, int]]) -> Outcome:
+    outcome, held_out = Outcome([], {}), _held_out(cases, trial)
+    for experiment, factor in trial.conditions:
+        if (experiment, factor) in lacking:
+            continue
+        rule = None
+        if experiment == "roughness":
+            rule = fit_roughness([_PAPER.coarsened(cases[case], factor) for case in cases if case not in held_out])
+        for case, sample in held_out.items():
+            if rule:
+                probability = rule.predict(_PAPER.shown(sample, experiment, factor))
+            else:
+                shrink = 1 if experiment == "native_model" else factor
+                shape = tuple(count // shrink for count in sample.heightmap.shape)
+                probability = _read_prediction(_prediction_file(export, trial, (experiment, factor), case), shape)
+            outcome.add(trial, sample, experiment, factor, probability)
+    return outcome
+
 
 def gather_nnunet(samples: Iterable[Sample], export: AnyPath) -> Study:
     """The study made of the predictions in an export's folder."""
-    cases, outcomes = _cases(samples), []
+    cases = _cases(samples)
     trials, notes = _read_index(Path(export, _INDEX), list(cases.values()))
-    files = {
-        (trial, condition, case): Path(export, "predictions", _place(trial, *condition), f"{case}.tif")
-        for trial in trials
-        for condition in trial.conditions
-        for case, sample in cases.items()
-        if sample.name in trial.held_out and condition[0] != "roughness"
-    }
-    lacking = {condition: path for (_, condition, _), path in files.items() if not path.exists()}
+    lacking = {}
+    for trial in trials:
+        for condition, case in product(_network_conditions(trial), _held_out(cases, trial)):
+            if not (path := _prediction_file(export, trial, condition, case)).exists():
+                lacking[condition] = path
     matched = {("matched", trial.factor) for trial in trials}
     if matched <= lacking.keys():
         raise InputError(f"No factor has all its predictions: {lacking[min(matched)]} is missing. Run run.sh first.")
     notes += [f"Left out {experiment} at factor {factor}: predictions are missing." for experiment, factor in lacking]
-    for trial in progress(trials, "Scoring"):
-        outcomes.append(outcome := Outcome([], {}))
-        held_out = {case: sample for case, sample in cases.items() if sample.name in trial.held_out}
-        for experiment, factor in (condition for condition in trial.conditions if condition not in lacking):
-            if experiment == "roughness":
-                rule = fit_roughness(
-                    [_PAPER.coarsened(sample, factor) for case, sample in cases.items() if case not in held_out]
-                )
-            for case, sample in held_out.items():
-                shown = _PAPER.shown(sample, experiment, factor)
-                path = files.get((trial, (experiment, factor), case))
-                outcome.add(
-                    trial,
-                    sample,
-                    experiment,
-                    factor,
-                    _read_prediction(path, shown.shape) if path else rule.predict(shown),
-                )
+    outcomes = [_scored(export, cases, trial, lacking) for trial in progress(trials, "Scoring")]
     return gather(list(cases.values()), outcomes, {"network": "nnU-Net", "preprocessing": "paper"}, notes)

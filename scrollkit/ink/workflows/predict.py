@@ -24,7 +24,7 @@ from .reading import find_heightmaps, read_heightmap, read_sample
 if TYPE_CHECKING:
     from scrollkit.ink.algorithms.detector import Detector
 
-# %% ../../../nbs/src/ink/workflows/predict.ipynb #0aa4a583
+# %% ../../../nbs/src/ink/workflows/predict.ipynb #31310475
 _COLUMNS = ["sample", "output", "ink", "trained_on", "dice", "all_ink_dice", "average_precision"]
 
 
@@ -40,7 +40,8 @@ def _targets(path: Path, output: Path) -> dict[Path, SampleFiles]:
     else:
         raise InputError(f"{output} must end in .png, for a mask, or in .npy, for probabilities.")
     for target, files in targets.items():
-        protect_inputs(target, files.heightmap, *(beside for role, beside in files.companions.items() if role != "ink"))
+        beside = [file for role, file in files.companions.items() if role != "ink"]
+        protect_inputs(target, files.heightmap, *beside)
     return targets
 
 
@@ -80,7 +81,7 @@ def predict_files(
                 np.save(file, probability)
         else:
             write_mask(target, probability > 0.5)
-        seen = not {files.name, f"{files.group}/{files.name}"}.isdisjoint(detector.trained_on)
+        seen = files.name in detector.trained_on or f"{files.group}/{files.name}" in detector.trained_on
         row = {"sample": files.name, "output": str(target), "ink": (probability > 0.5).mean(), "trained_on": seen}
         rows.append(row | (score(probability, sample) if sample else {}))
     return pd.DataFrame(rows, columns=_COLUMNS)

@@ -5,14 +5,16 @@
 # %% auto #0
 __all__ = ['Predictor']
 
-# %% ../../../nbs/src/ink/workflows/previewing.ipynb #c24bf05b
-from concurrent.futures import Executor, Future
+# %% ../../../nbs/src/ink/workflows/previewing.ipynb #d6254323
+from concurrent.futures import Executor, ThreadPoolExecutor
+from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ...core.errors import InputError
-from ..algorithms.instrument import Instrument, Relief
+from ..algorithms.errands import Errand
+from ..algorithms.look import Instrument
+from ..algorithms.relief import Relief
 from ..algorithms.windows import Layer, Window
 from ..data.heightmap import Heightmap
 
@@ -23,41 +25,50 @@ _PREVIEW_CELLS, _PREVIEW_PIXELS = 7_500, 120_000  # each about 30 ms of one core
 _AT_ONCE = 2.25  # a map up to this many previews in size is predicted whole
 _KEPT_PIXELS = 80_000_000
 
-# %% ../../../nbs/src/ink/workflows/previewing.ipynb #14df30e5
+# %% ../../../nbs/src/ink/workflows/previewing.ipynb #54c9a896
 class Predictor:
     """A model's predictions of one map, as each instrument would measure it. `worker` runs the slow ones."""
 
     def __init__(self, model: "Detector", heightmap: Heightmap, relief: Relief, worker: Executor) -> None:
-        if not hasattr(model, "predict"):
-            raise InputError(f"A model comes from ink.train or ink.load_model. This is a {type(model).__name__}.")
         self.model, self.heightmap, self.relief, self.worker = model, heightmap, relief, worker
-        self._wholes: dict[Instrument, Future[Layer]] = {}
+        self._wholes: dict[Instrument, Errand[Layer]] = {}  # the last used comes last
         self._preview: tuple[Instrument, Layer | None] = Instrument(), None
 
     def _predict(self, instrument: Instrument) -> Layer:
         measured = instrument.measure(self.heightmap, self.model.preprocessing)
         return Layer(self.model.predict(measured, allow_coarse=True), measured.pixel_size)
 
-    def whole(self, instrument: Instrument) -> Future[Layer]:
-        """Start on the whole map unless that was done, and drop work that nobody waits for any more."""
-        future = self._wholes.pop(instrument, None) or self.worker.submit(self._predict, instrument)
-        kept, pixels = {}, self.heightmap.heights.size / instrument.factor**2
-        for other, earlier in reversed(self._wholes.items()):
-            pixels += self.heightmap.heights.size / other.factor**2
-            if not earlier.cancel() and (pixels <= _KEPT_PIXELS or other == Instrument()):
-                kept[other] = earlier
-        self._wholes = dict(reversed(kept.items())) | {instrument: future}
-        return future
+    def call_off(self, but: Instrument | None = None) -> None:
+        """Stop the unfinished predictions, `but` for one instrument's."""
+        for instrument, errand in list(self._wholes.items()):
+            if instrument != but and errand.call_off():
+                del self._wholes[instrument]
+
+    def _forget_the_oldest(self) -> None:
+        """Keep the memory in bounds. The newest prediction always stays, and so does that of the map as measured."""
+        pixels = 0.0
+        for age, instrument in enumerate(reversed(list(self._wholes))):
+            pixels += self.heightmap.heights.size / instrument.factor**2
+            if age and pixels > _KEPT_PIXELS and instrument != Instrument():
+                del self._wholes[instrument]
+
+    def whole(self, instrument: Instrument) -> Errand[Layer]:
+        """Start on the whole map, unless that was done."""
+        errand = self._wholes.pop(instrument, None) or Errand(self.worker, partial(self._predict, instrument))
+        self._wholes[instrument] = errand
+        self._forget_the_oldest()
+        return errand
 
     def _preview_pixels(self, instrument: Instrument) -> float:
         """How many of the instrument's pixels can be predicted in a moment."""
         to_model = np.prod(self.heightmap.pixel_size) * instrument.factor**2 / np.prod(self.model.pixel_size)
-        return float(min(min(_PREVIEW_CELLS * self.model.cell**2, _PREVIEW_PIXELS) / to_model, 8 * _PREVIEW_PIXELS))
+        models_pixels = min(_PREVIEW_CELLS * self.model.cell**2, _PREVIEW_PIXELS)
+        return float(min(models_pixels / to_model, 8 * _PREVIEW_PIXELS))
 
     def finished(self, instrument: Instrument) -> Layer | None:
         """The whole prediction, if it is there."""
-        whole = self._wholes.get(instrument)
-        return whole.result() if whole and whole.done() and not whole.exception() else None
+        errand = self._wholes.get(instrument)
+        return errand.wait() if errand and errand.future.done() and not errand.future.exception() else None
 
     def now(self, instrument: Instrument, window: Window, *, follow: bool = False) -> tuple[Layer, bool]:
         """The best prediction that can be had at once, and whether that is only a preview.
@@ -66,8 +77,9 @@ class Predictor:
         """
         affordable = min(_PREVIEW_PIXELS, self._preview_pixels(instrument) * instrument.factor**2)
         if self.heightmap.heights.size <= _AT_ONCE * affordable and instrument not in self._wholes:
-            (done := Future[Layer]()).set_result(self._predict(instrument))
-            self._wholes[instrument] = done
+            with ThreadPoolExecutor(1) as spare:  # the worker may be busy with a training
+                self._wholes[instrument] = Errand(spare, partial(self._predict, instrument))
+            self._forget_the_oldest()
         if whole := self.finished(instrument):
             return whole, False
         piece, (last, preview) = self._middle(instrument, window), self._preview

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['read_heightmap', 'read_sample', 'find_heightmaps', 'read_samples']
 
-# %% ../../../nbs/src/ink/workflows/reading.ipynb #da2da61a
+# %% ../../../nbs/src/ink/workflows/reading.ipynb #ee4cd9d1
 from collections.abc import Callable
 from pathlib import Path
 
@@ -20,9 +20,9 @@ from ..formats.arrays import read_npy_scan, read_png_scan, read_tiff_scan
 from ..formats.instruments import read_instrument_scan, read_plux_scan, read_x3p_scan
 from ..formats.labels import fitted, read_mask, read_photo
 from ..formats.layout import TEXT_SUFFIXES, SampleFiles, find_samples, place_of, read_folds
-from ..formats.text import read_text_scan
+from ..formats.text import is_text_scan, read_text_scan
 
-# %% ../../../nbs/src/ink/workflows/reading.ipynb #5622c68a
+# %% ../../../nbs/src/ink/workflows/reading.ipynb #99cea6c8
 _READERS: dict[str, Callable[[AnyPath], Scan]] = {
     **dict.fromkeys(TEXT_SUFFIXES, read_text_scan),
     ".png": read_png_scan,
@@ -36,12 +36,15 @@ _READERS: dict[str, Callable[[AnyPath], Scan]] = {
 _INSTRUMENT_MARKS = (b"Wyko ASCII", b"aISO-", b"aBCR-", b"\x88\x1b\x03", b"WSxM file")
 
 
-def _read_scan(path: AnyPath) -> Scan:
+def _has_instrument_mark(path: AnyPath) -> bool:
     with reading(path, "a heightmap"), Path(path).open("rb") as file:
-        is_instrument = file.read(16).startswith(_INSTRUMENT_MARKS)
-    return (read_instrument_scan if is_instrument else _READERS.get(Path(path).suffix.lower(), read_instrument_scan))(
-        path
-    )
+        return file.read(16).startswith(_INSTRUMENT_MARKS)
+
+
+def _read_scan(path: AnyPath) -> Scan:
+    if _has_instrument_mark(path):
+        return read_instrument_scan(path)
+    return _READERS.get(Path(path).suffix.lower(), read_instrument_scan)(path)
 
 
 def read_heightmap(path: AnyPath, pixel_size: ArrayLike | None = None, *, height_unit: str | None = None) -> Heightmap:
@@ -56,7 +59,7 @@ def read_heightmap(path: AnyPath, pixel_size: ArrayLike | None = None, *, height
     except InputError as error:
         raise InputError(f"{path}: {error}") from error
 
-# %% ../../../nbs/src/ink/workflows/reading.ipynb #5146e34c
+# %% ../../../nbs/src/ink/workflows/reading.ipynb #0030aec4
 def read_sample(
     files: SampleFiles, pixel_size: ArrayLike | None = None, height_unit: str | None = None, fold: int | None = None
 ) -> Sample:
@@ -65,7 +68,7 @@ def read_sample(
     mask, known = fitted(beside["label"], read_mask(beside["label"]), heightmap.shape)
     if "known" in beside:
         known &= fitted(beside["known"], read_mask(beside["known"]), heightmap.shape)[0]
-    photo = read_photo(path) if (path := beside.get("photo", beside.get("stack"))) else None
+    photo = read_photo(files.photo) if files.photo else None
     return Sample(files.name, files.group, heightmap, mask, None if known.all() else known, photo, fold)
 
 
@@ -73,10 +76,7 @@ def _is_heightmap(files: SampleFiles) -> bool:
     """False for a text file without a mask that holds no matrix, such as a README or a table of scores."""
     if "label" in files.companions or files.heightmap.suffix.lower() not in TEXT_SUFFIXES:
         return True
-    try:
-        return min(_read_scan(files.heightmap).values.shape) > 1
-    except InputError:
-        return False
+    return _has_instrument_mark(files.heightmap) or is_text_scan(files.heightmap)
 
 
 def find_heightmaps(folder: AnyPath) -> list[SampleFiles]:

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Saved', 'write_sample']
 
-# %% ../../../nbs/src/ink/workflows/saving.ipynb #68c8bcdf
+# %% ../../../nbs/src/ink/workflows/saving.ipynb #e85066a1
 import re
 import shutil
 import time
@@ -16,18 +16,17 @@ from tempfile import mkdtemp
 from unicodedata import normalize
 
 import numpy as np
-import tifffile
-from PIL import Image
 
 from ...core.errors import InputError
-from ...core.files import AnyPath, atomic_write
+from ...core.files import AnyPath
 from ...core.summary import Summarised
 from ..data.heightmap import Floats, Heightmap, Sample
-from ..formats.labels import read_mask, read_photo, write_mask
+from ..formats.arrays import write_tiff
+from ..formats.labels import read_mask, read_photo, write_mask, write_png
 from ..formats.layout import files_of
 from .reading import read_heightmap
 
-# %% ../../../nbs/src/ink/workflows/saving.ipynb #e6941998
+# %% ../../../nbs/src/ink/workflows/saving.ipynb #ed153ee9
 def _steps(heightmap: Heightmap) -> Floats:
     rows = heightmap.heights[:: max(1, heightmap.shape[0] // 64)]
     return np.diff(rows).ravel()
@@ -44,7 +43,9 @@ def _holds(path: Path, heightmap: Heightmap) -> bool:
     if shape != heightmap.shape:
         return False
     ours, theirs = np.compress(np.isfinite(ours + theirs), [ours, theirs], axis=1)
-    return bool(ours @ theirs >= 0.99 * np.linalg.norm(ours) * np.linalg.norm(theirs)) and ours.any() == theirs.any()
+    if not (ours.any() and theirs.any()):
+        return bool(ours.any() == theirs.any())
+    return bool(ours @ theirs >= 0.99 * np.linalg.norm(ours) * np.linalg.norm(theirs))
 
 
 def _has_heightmap(folder: Path, name: str, heightmap: Heightmap) -> bool:
@@ -62,14 +63,7 @@ def _has_heightmap(folder: Path, name: str, heightmap: Heightmap) -> bool:
         raise InputError(f"{path} is another map. Save under another name, or in another folder.")
     return False
 
-
-def _write_heightmap(path: Path, heightmap: Heightmap) -> None:
-    dy, dx = heightmap.pixel_size
-    with atomic_write(path) as draft:
-        metadata = {"axes": "YX", "PhysicalSizeY": dy, "PhysicalSizeX": dx}
-        tifffile.imwrite(draft, heightmap.heights, ome=True, photometric="minisblack", metadata=metadata)
-
-# %% ../../../nbs/src/ink/workflows/saving.ipynb #1da60dfb
+# %% ../../../nbs/src/ink/workflows/saving.ipynb #59ec322f
 @dataclass(frozen=True, repr=False)
 class Saved(Summarised):
     """The `label` file of a saved sample, and the `backup` folder if earlier files were replaced."""
@@ -99,35 +93,39 @@ def _already_holds(path: Path | None, role: str, pixels: np.ndarray) -> bool:
     except InputError:
         return False
 
-# %% ../../../nbs/src/ink/workflows/saving.ipynb #27295dd6
+
+def _file_name(sample: Sample) -> str:
+    """The sample's name, if every system allows it and no reader would take it for a role."""
+    name = normalize("NFC", sample.short_name)
+    is_plain = re.fullmatch(r'(?!\.)[^<>/:"\\|?*\x00-\x1f]{1,200}', name)
+    if not is_plain or name.lower().endswith(("_label", "_known", "_photo")):
+        raise InputError(f"{name!r} can't name a sample's files. Choose a plain name, such as 'fragment_3'.")
+    return name
+
+# %% ../../../nbs/src/ink/workflows/saving.ipynb #1c8788ec
 def write_sample(sample: Sample, folder: AnyPath) -> Saved:
     """Write `<name>_label.png` and `<name>_known.png` in a folder, with the map and photograph if it lacks them.
 
     Files that this replaces are kept in `.backups`. A folder that has another map of that name is refused.
     """
-    folder, name = Path(folder), normalize("NFC", sample.name.removeprefix(f"{sample.group}/"))
-    if not re.fullmatch(r'(?!\.)[^<>/:"\\|?*\x00-\x1f]{1,200}', name) or re.search("(?i)_(label|known|photo)$", name):
-        raise InputError(f"{name!r} can't name a sample's files. Choose a plain name, such as 'fragment_3'.")
+    folder, name = Path(folder), _file_name(sample)
     if not _has_heightmap(folder, name, sample.heightmap):
-        _write_heightmap(folder / f"{name}.tif", sample.heightmap)
-    there = files_of(folder / f"{name}.tif").companions
+        write_tiff(folder / f"{name}.tif", sample.heightmap)
+    files = files_of(folder / f"{name}.tif")
+    there, compared = files.companions, {**files.companions, "photo": files.photo}
     # `known` goes first: a label without it would call every unknown pixel papyrus.
-    wanted = {"known": sample.labelled, "label": sample.mask & sample.labelled, "photo": sample.photo}
-    there = there | ({"photo": there["stack"]} if "stack" in there and "photo" not in there else {})
+    wanted = {"known": sample.labelled, "label": sample.known_ink, "photo": sample.photo}
     changed = {
         role: pixels
         for role, pixels in wanted.items()
-        if pixels is not None and not _already_holds(there.get(role), role, pixels)
+        if pixels is not None and not _already_holds(compared.get(role), role, pixels)
     }
-    replaced = {role: there[role] for role in changed if role in there and not there[role].stem.endswith("_stack")}
+    replaced = {role: there[role] for role in changed if role in there}
     backup = _backed_up(list(replaced.values())) if replaced else None
     for role, pixels in changed.items():
         path = folder / f"{name}_{role}.png"
-        if role == "photo":
-            with atomic_write(path) as draft:
-                Image.fromarray(pixels).save(draft, compress_level=1)
-        else:
-            write_mask(path, pixels)
+        write = write_png if role == "photo" else write_mask
+        write(path, pixels)
         if role in replaced and not replaced[role].samefile(path):
             replaced[role].unlink()
     return Saved(folder / f"{name}_label.png" if "label" in changed else there["label"], backup)
