@@ -124,4 +124,4 @@ def features(size: int, folder: Path) -> Rows:
 
 if __name__ == "__main__":
     with TemporaryDirectory() as empty, patch.dict(os.environ, NUMBA_CACHE_DIR=empty):
-        sweep(features, usual=2000)
+        sweep(features, usual=1000)

@@ -72,7 +72,7 @@ def _joined(labels: Rows, joins: Rows) -> Rows:
     links = sparse.coo_array((np.ones(len(joins)), tuple(joins.T)), shape=(labels.max() + 1,) * 2)
     return np.asarray(connected_components(links, directed=False)[1][labels])
 
-# %% ../../../nbs/src/words/algorithms/clustering.ipynb #fdaf748f
+# %% ../../../nbs/src/words/algorithms/clustering.ipynb #08f522c7
 # These were tuned on Washington's letters, Peraire's diary and simulated hands, as were the powers of the rank below.
 _HALF_STRENGTH, _SOFTNESS = 0.63, 0.07
 _WEAKEST_BOND = 0.1
@@ -81,8 +81,8 @@ _WEAKEST_BOND = 0.1
 def link_strengths(similarities: Floats) -> Floats:
     """How strongly each neighbour speaks for being the same word, from 0 to 1."""
     # The bounds hold where all the words are alike, or none is.
-    stranger = min(np.percentile(similarities[:, -1], 25), 0.5)
-    twin = max(np.percentile(similarities[:, 0], 90), 0.75)
+    stranger = np.percentile(similarities[:, -1], 25).clip(max=0.5)
+    twin = np.percentile(similarities[:, 0], 90).clip(min=0.75)
     way = (similarities - stranger) / (twin - stranger)
     return np.asarray(expit((way - _HALF_STRENGTH) / _SOFTNESS))
 

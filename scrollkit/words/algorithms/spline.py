@@ -5,23 +5,33 @@
 # %% auto #0
 __all__ = ['Spline', 'fit_spline']
 
-# %% ../../../nbs/src/words/algorithms/spline.ipynb #db1a1696
+# %% ../../../nbs/src/words/algorithms/spline.ipynb #92b482b0
 from dataclasses import dataclass
 
 import numpy as np
+from numba import njit
 from numpy.typing import NDArray
 from scipy.linalg.lapack import sgesv
-from scipy.spatial.distance import cdist
 
-# %% ../../../nbs/src/words/algorithms/spline.ipynb #f10f3e5b
+# %% ../../../nbs/src/words/algorithms/spline.ipynb #e4ccab12
 _Floats = NDArray[np.float32]
+
+
+@njit(cache=True, nogil=True)
+def _squared_distances(points: _Floats, anchor_x: _Floats, anchor_y: _Floats, squared: _Floats) -> None:
+    for row in range(len(points)):
+        x, y = points[row, 0], points[row, 1]
+        for column in range(len(anchor_x)):
+            across, down = x - anchor_x[column], y - anchor_y[column]
+            squared[row, column] = across * across + down * down + np.float32(1e-12)
 
 
 def _basis(points: _Floats, anchors: _Floats) -> _Floats:
     """A row for each point: `U` of its distance to each anchor, then 1, x and y."""
-    squared = cdist(points, anchors, "sqeuclidean").astype(np.float32)
-    basis = np.empty((len(points), len(anchors) + 3), np.float32)
-    basis[:, :-3], basis[:, -3], basis[:, -2:] = squared * np.log(squared + 1e-12), 1, points
+    basis, (x, y) = np.ones((len(points), len(anchors) + 3), np.float32), np.array(anchors.T, np.float32, order="C")
+    _squared_distances(np.ascontiguousarray(points, np.float32), x, y, basis)
+    basis *= np.log(basis)
+    basis[:, -3], basis[:, -2:] = 1, points
     return basis
 
 

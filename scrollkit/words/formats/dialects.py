@@ -179,14 +179,14 @@ def _read_hocr(root: Element) -> Iterator[Layout]:
         width, height = _hocr_span(page)[2].max(axis=0, initial=0)
         yield Layout("".join(image.groups("")).strip() if image else "", (width, height), ordered)
 
-# %% ../../../nbs/src/words/formats/dialects.ipynb #9f0f2f5f
+# %% ../../../nbs/src/words/formats/dialects.ipynb #18652b87
 def read_layouts(path: Path) -> list[Layout]:
     """The pages that a file describes. Other XML or HTML, such as the METS file of an export, gives none."""
     with reading(path, "PAGE, ALTO or hOCR", ValueError, etree.LxmlError):
         root = parse_html(path) if path.suffix.lower() in _HTML_SUFFIXES else parse_xml(path)
         kind = "" if root is None else root.tag.rpartition("}")[2].lower()
         reader = {"pcgts": _read_page, "alto": _read_alto, "html": _read_hocr}.get(kind)
-        if reader is None:
+        if root is None or reader is None:
             return []
         numbers = {element: number for number, element in enumerate(root.iter("*"))}
         return [replace(layout, numbers=numbers) for layout in reader(root)]

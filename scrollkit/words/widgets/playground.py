@@ -5,8 +5,9 @@
 # %% auto #0
 __all__ = ['ShapePlayground']
 
-# %% ../../../nbs/src/words/widgets/playground.ipynb #2bfc1f66
+# %% ../../../nbs/src/words/widgets/playground.ipynb #111da4cb
 from dataclasses import asdict, replace
+from functools import cache, partial
 from typing import Any
 
 import cv2
@@ -16,12 +17,12 @@ from numpy.typing import NDArray
 from ...core.errors import InputError, check_choice
 from ...core.images import Grey
 from ...core.widget import Json, Widget, script, styles
-from ..algorithms.shape_matching import ShapeMatch, match_shapes, match_words, shape_distances
-from ..algorithms.shapes import DEFAULT_SETTINGS, Floats, ShapeSettings
-from ..plots.pictures import picture_uri
+from ..algorithms.shape_matching import ShapeMatch, match_shapes, symmetric_distances
+from ..algorithms.shapes import DEFAULT_SETTINGS, Floats, ShapeSettings, describe
+from ..plots.pictures import joined_paths, picture_uri
 from ..plots.sketches import bin_lines, chosen_point, grid_lines, outline_of, pale
 
-# %% ../../../nbs/src/words/widgets/playground.ipynb #1349b770
+# %% ../../../nbs/src/words/widgets/playground.ipynb #2df1f435
 def _picture(crop: Grey) -> Json:
     """A small crop is enlarged first, or JPEG's blocks would show."""
     ink = pale(crop)
@@ -29,13 +30,8 @@ def _picture(crop: Grey) -> Json:
     return {"uri": picture_uri(np.asarray(cv2.resize(ink, None, fx=factor, fy=factor))), "size": ink.shape[::-1]}
 
 
-def _joined(paths: list[Floats]) -> Floats:
-    """Many paths as one array, with a row of NaN after each."""
-    return np.vstack([np.zeros((0, 2)), *(np.vstack([path, (np.nan, np.nan)]) for path in paths)], dtype=np.float32)
-
-
 def _bending(match: ShapeMatch, paths: list[Floats]) -> list[Floats]:
-    straight = _joined(paths)
+    straight = joined_paths(paths).astype(np.float32)
     return [match.target.to_pixels(points) for points in (straight, match.spline(straight))]
 
 
@@ -55,10 +51,10 @@ def _inspection(match: ShapeMatch, point: int) -> Json:
         "is_kept": bool(len(kept)),
         "cost": max(0, match.costs[point, partner]),
         "histograms": [match.source.contexts[point], match.target.contexts[partner]],
-        "bins": _joined(bin_lines(match.source, point, match.settings)),
+        "bins": joined_paths(bin_lines(match.source, point, match.settings)),
     }
 
-# %% ../../../nbs/src/words/widgets/playground.ipynb #455ec237
+# %% ../../../nbs/src/words/widgets/playground.ipynb #924d800a
 class ShapePlayground(Widget):
     """Two pictures of words, with sliders for how they are matched. Every control is also a method.
 
@@ -121,15 +117,15 @@ class ShapePlayground(Widget):
         self._show(settings, is_swapped)
 
     def _show(self, settings: ShapeSettings, is_swapped: bool) -> None:
-        source, target = self._images[:: -1 if is_swapped else 1]
-        self.match = match_words(source, target, settings=settings)
+        source, target = (describe(image, settings) for image in self._images[:: -1 if is_swapped else 1])
+        match = cache(partial(match_shapes, settings=settings))
+        self.match, self._back = match(source, target), match(target, source)
+        self.distances = symmetric_distances(source, target, match)
         self.settings, self.is_swapped = settings, is_swapped
-        self.distances = shape_distances(source, target, settings=settings)
         self.tell(self.on_start())
 
     def on_start(self) -> Json:
         match, order = self.match, -1 if self.is_swapped else 1
-        back = match_shapes(match.target, match.source, self.settings)
         return {
             "settings": asdict(self.settings),
             "names": "AB"[::order],
@@ -141,7 +137,7 @@ class ShapePlayground(Widget):
             "grid": _bending(match, grid_lines()),
             "outline": _bending(match, outline_of(self._images[self.is_swapped], match.source)),
             "overlays": [_overlay(match, other) for other in (match.target.picture, match.aligned)],
-            "distances": [self.distances, match.distances, back.distances],
+            "distances": [self.distances, match.distances, self._back.distances],
             "inspection": _inspection(match, self.point),
         }
 
