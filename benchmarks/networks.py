@@ -13,7 +13,7 @@ from torch_geometric.nn import EdgeConv
 
 from scrollkit import winding
 from scrollkit.core.device import pick_device
-from scrollkit.winding.algorithms.batches import adjacency_matrix
+from scrollkit.winding.algorithms.links import adjacency_matrix
 from scrollkit.winding.workflows.evaluation import score
 
 

@@ -47,7 +47,7 @@ def _solve_surfaces(path: Path, output: Path, umbilicus: Any, options: dict[str,
     if len(windings.jumps):
         click.echo(windings.jumps.head(_ROWS_SHOWN).round(1).to_string(index=False))
 
-# %% ../../nbs/src/cli/winding.ipynb #7de2913f
+# %% ../../nbs/src/cli/winding.ipynb #b771bd3a
 @click.command()
 @_graph
 @click.option("-o", "--output", required=True, type=_PATH, help="A .csv, .bin, .pkl or .json; for surfaces, a folder.")
@@ -100,7 +100,11 @@ def solve(
         _solve_surfaces(path, output, axis, options)
         return
 
-    graph = with_direction(graph or winding.read_graph(path, axis), options["direction"])
+    if graph is None:  # The edges between surfaces depend on the direction, so it can't be changed afterwards.
+        from scrollkit.winding.workflows.surfaces import surface_graph
+
+        graph = surface_graph(path, axis, options["direction"])
+    graph = with_direction(graph, options["direction"])
     check_output(output, graph)
     options["corrections"] = _read_corrections(corrections, graph, within) if corrections else None
     solution = winding.solve(graph, **options)

@@ -36,7 +36,7 @@ BORROWED = [
     {
         "normalised_laplacian": "from scipy.sparse.csgraph import laplacian as mine\n"
         "def normalised_laplacian(a): return mine(a, normed=True)",
-        "adjacency_matrix": "from scrollkit.winding.algorithms.batches import adjacency_matrix",
+        "adjacency_matrix": "from scrollkit.winding.algorithms.links import adjacency_matrix",
     },
     {
         "edge_layer": "from torch_geometric.nn import EdgeConv as EdgeLayer",

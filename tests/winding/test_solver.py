@@ -7,9 +7,9 @@ import pytest
 from sklearn.metrics import roc_auc_score
 
 from scrollkit import InputError, winding
-from scrollkit.winding.algorithms.claims import list_claims
 from scrollkit.winding.algorithms.cuts import descend
 from scrollkit.winding.algorithms.cycles import agreement_of, find_bridges
+from scrollkit.winding.algorithms.listing import list_claims
 from scrollkit.winding.algorithms.merging import merge
 from scrollkit.winding.algorithms.slabs import solve_in_slabs
 from scrollkit.winding.algorithms.solver import refine

@@ -163,6 +163,17 @@ def test_solve_command_writes_windings_and_jumps(scrollkit, tracing, saved, tmp_
     assert contents(saved) == before
 
 
+@pytest.mark.parametrize("direction", [1, -1])
+def test_layers_of_open_arcs_grow_outward_in_either_stated_direction(scrollkit, tmp_path, direction):
+    for sheet in range(3):
+        write_surface(tmp_path / "arcs" / str(sheet), winding.Surface("arc", oval(*strip(sheet, sheet + 0.2))))
+    (tmp_path / "axis.json").write_text('[{"x": 200, "y": 200, "z": 0}]')
+    given = [tmp_path / "arcs", "--umbilicus", tmp_path / "axis.json", "--direction", direction]
+    scrollkit("winding", "solve", *given, "-o", tmp_path / "arcs.csv")
+    patches = pd.read_csv(tmp_path / "arcs.csv")
+    assert patches.groupby(patches["id"].str[0])["layer"].median().tolist() == [0, 1, 2]
+
+
 def test_unroll_command(scrollkit, tracing, saved, tmp_path):
     first, second, scan = tmp_path / "first", tmp_path / "second", ["--volume", saved / "volume"]
     result = scrollkit(

@@ -5,15 +5,15 @@
 # %% auto #0
 __all__ = ['complete', 'with_direction']
 
-# %% ../../../nbs/src/winding/algorithms/answers.ipynb #45b249d6
+# %% ../../../nbs/src/winding/algorithms/answers.ipynb #2e0be078
 from dataclasses import replace
 
 import numpy as np
 
 from .geometry import component_shifts, measure_layout, outward_direction
+from ..data.arrays import Flags, Floats, Integers
 from ..data.graph import PatchGraph
 from ..data.solution import Solution, layers_of
-from ..data.umbilicus import Flags, Floats, Integers
 
 # %% ../../../nbs/src/winding/algorithms/answers.ipynb #3e81f9de
 _FEWEST_TO_PLACE_BY = 4  # sound patches in the largest component

@@ -5,14 +5,14 @@
 # %% auto #0
 __all__ = ['kernel', 'Arcs', 'list_arcs']
 
-# %% ../../../nbs/src/winding/algorithms/arcs.ipynb #94dbcaf7
+# %% ../../../nbs/src/winding/algorithms/arcs.ipynb #cfb29357
 from typing import NamedTuple
 
 import numpy as np
 from numba import njit
 from scipy.sparse import csr_array
 
-from ..data.umbilicus import Integers
+from ..data.arrays import Integers
 
 # %% ../../../nbs/src/winding/algorithms/arcs.ipynb #b6608a21
 class Arcs(NamedTuple):
@@ -45,5 +45,5 @@ def list_arcs(source: Integers, target: Integers, nodes: int) -> Arcs:
         reverse=arc_from[end ^ 1],
     )
 
-# %% ../../../nbs/src/winding/algorithms/arcs.ipynb #46dbe5e4
-kernel = njit(cache=True, nogil=True, fastmath=True, error_model="numpy", no_cfunc_wrapper=True)
+# %% ../../../nbs/src/winding/algorithms/arcs.ipynb #9a8c2f4f
+kernel = njit(cache=True, nogil=True, fastmath=True, error_model="numpy")

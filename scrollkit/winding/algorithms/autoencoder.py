@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['argva_embeddings']
 
-# %% ../../../nbs/src/winding/algorithms/autoencoder.ipynb #d75eab28
+# %% ../../../nbs/src/winding/algorithms/autoencoder.ipynb #1a54aece
 import numpy as np
 import torch
 from torch import Tensor, nn
@@ -17,7 +17,7 @@ from .batches import Cutter
 from .config import NetworkConfig
 from .features import Features
 from .patch_network import BATCH_NODES, Batch, PatchNetwork, batch_of
-from ..data.umbilicus import Floats
+from ..data.arrays import Floats
 
 _DIMENSIONS = 16
 

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['BASELINES', 'relax_springs', 'walk_randomly']
 
-# %% ../../../nbs/src/winding/algorithms/baselines.ipynb #e1372918
+# %% ../../../nbs/src/winding/algorithms/baselines.ipynb #88e89055
 import numpy as np
 from numba import njit
 from scipy.sparse import csr_array, diags_array, eye_array
@@ -15,7 +15,7 @@ from scipy.sparse.linalg import cg
 from .arcs import Arcs
 from .claims import Claims
 from .links import components_by_size
-from ..data.umbilicus import Flags, Floats, Integers
+from ..data.arrays import Flags, Floats, Integers
 
 # %% ../../../nbs/src/winding/algorithms/baselines.ipynb #83c89275
 _ROUNDS = 12

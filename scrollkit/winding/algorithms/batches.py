@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Piece', 'Cutter']
 
-# %% ../../../nbs/src/winding/algorithms/batches.ipynb #7deed30c
+# %% ../../../nbs/src/winding/algorithms/batches.ipynb #3d4fd6c0
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,7 +13,7 @@ from scipy import sparse
 from scipy.sparse.csgraph import reverse_cuthill_mckee
 
 from .links import adjacency_matrix
-from ..data.umbilicus import Flags, Integers
+from ..data.arrays import Flags, Integers
 
 # %% ../../../nbs/src/winding/algorithms/batches.ipynb #c80c6be7
 @dataclass(frozen=True)

@@ -5,14 +5,15 @@
 # %% auto #0
 __all__ = ['SECTORS', 'SAMPLE_VERTICES', 'ENCLOSED', 'enclosure', 'choose_umbilicus']
 
-# %% ../../../nbs/src/winding/algorithms/centring.ipynb #e82bb035
+# %% ../../../nbs/src/winding/algorithms/centring.ipynb #324293dc
 from collections.abc import Mapping, Sequence
 
 import numpy as np
 
 from ...core.errors import InputError
+from ..data.arrays import Floats
 from ..data.surface import Surface, unit
-from ..data.umbilicus import Floats, Umbilicus, estimate_umbilicus
+from ..data.umbilicus import Umbilicus, estimate_umbilicus
 
 # %% ../../../nbs/src/winding/algorithms/centring.ipynb #411854a0
 SECTORS = 12

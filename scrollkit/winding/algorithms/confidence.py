@@ -5,16 +5,16 @@
 # %% auto #0
 __all__ = ['UNCHECKED', 'DETACHED', 'weakest_margin', 'checked_by_cycles', 'confidence_of']
 
-# %% ../../../nbs/src/winding/algorithms/confidence.ipynb #092d27f8
+# %% ../../../nbs/src/winding/algorithms/confidence.ipynb #ce291816
 import numpy as np
 from scipy.special import expit
 
-from .beliefs import Beliefs, Singles
+from .beliefs import Beliefs
 from .claims import Claims
 from .cycles import find_bridges
 from .links import components_by_size
 from .merging import merge_rounds
-from ..data.umbilicus import Flags, Floats, Integers
+from ..data.arrays import Flags, Floats, Integers, Singles
 
 # %% ../../../nbs/src/winding/algorithms/confidence.ipynb #04fe39d6
 def weakest_margin(claims: Claims, errors: Integers, costs: Singles) -> Floats:

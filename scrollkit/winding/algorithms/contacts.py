@@ -6,7 +6,7 @@
 __all__ = ['RAYS_ACROSS_A_PATCH', 'MOST_SHEETS', 'CONTINUITY', 'CLIMB_SPACINGS', 'SAMPLE_PATCHES', 'Survey', 'survey',
            'winding_direction', 'patch_graph', 'weigh_contacts']
 
-# %% ../../../nbs/src/winding/algorithms/contacts.ipynb #191f57a6
+# %% ../../../nbs/src/winding/algorithms/contacts.ipynb #2b428e38
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -18,11 +18,12 @@ from .links import adjacency_matrix
 from .rays import Fan, Hits, cast
 from .solver import refine, solve
 from .spacing import jitter, local_spacing
+from ..data.arrays import Floats, Integers
 from ..data.corrections import Corrections
 from ..data.graph import PatchGraph
 from ..data.solution import Solution
 from ..data.surface import unit
-from ..data.umbilicus import Floats, Integers, wrap180
+from ..data.umbilicus import wrap180
 
 # %% ../../../nbs/src/winding/algorithms/contacts.ipynb #4d1866ae
 RAYS_ACROSS_A_PATCH = 2

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['descend']
 
-# %% ../../../nbs/src/winding/algorithms/cuts.ipynb #201481fe
+# %% ../../../nbs/src/winding/algorithms/cuts.ipynb #9ca7aca0
 from itertools import count
 
 import numpy as np
@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from ...core.progress import progress
 from .arcs import Arcs, kernel
 from .claims import Claims
-from ..data.umbilicus import Flags, Integers
+from ..data.arrays import Flags, Integers
 
 # %% ../../../nbs/src/winding/algorithms/cuts.ipynb #1ba606bc
 @kernel

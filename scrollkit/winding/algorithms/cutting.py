@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['SIDE_STEPS', 'LEAST_ACROSS', 'MOST_PATCHES', 'Patches', 'cut_patches', 'continuations']
 
-# %% ../../../nbs/src/winding/algorithms/cutting.ipynb #f05fb363
+# %% ../../../nbs/src/winding/algorithms/cutting.ipynb #d53e0196
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -16,8 +16,9 @@ from numpy.typing import NDArray
 
 from ...core.progress import progress
 from .rays import typical_step
+from ..data.arrays import Floats, Integers
 from ..data.surface import Surface, unit
-from ..data.umbilicus import Floats, Integers, Umbilicus
+from ..data.umbilicus import Umbilicus
 
 # %% ../../../nbs/src/winding/algorithms/cutting.ipynb #e2c0119a
 SIDE_STEPS = 4

@@ -5,17 +5,18 @@
 # %% auto #0
 __all__ = ['agreement_of', 'cycle_agreement', 'find_bridges', 'honour_bridges']
 
-# %% ../../../nbs/src/winding/algorithms/cycles.ipynb #ac0163ff
+# %% ../../../nbs/src/winding/algorithms/cycles.ipynb #e6f53f53
 from dataclasses import replace
 
 import numpy as np
 
 from .arcs import Arcs, kernel
-from .claims import Claims, list_claims
+from .claims import Claims
 from .links import components_by_size
+from .listing import list_claims
 from .merging import merge
+from ..data.arrays import Flags, Floats, Integers
 from ..data.graph import PatchGraph
-from ..data.umbilicus import Flags, Floats, Integers
 
 # %% ../../../nbs/src/winding/algorithms/cycles.ipynb #33b95f88
 _MOST_ARCS = 16  # a patch's arcs that are followed, so that a hub can't make the work cubic

@@ -5,16 +5,16 @@
 # %% auto #0
 __all__ = ['CONFIDENT', 'advantage', 'suits', 'nearby_evidence']
 
-# %% ../../../nbs/src/winding/algorithms/evidence.ipynb #2ca919fc
+# %% ../../../nbs/src/winding/algorithms/evidence.ipynb #21c4a990
 import numpy as np
 from scipy.spatial import KDTree
 
-from .batches import adjacency_matrix
+from .links import adjacency_matrix
+from .misfits import displacements, robust_fits
 from .networks import ERRORS
-from .sheets import displacements, robust_fits
+from ..data.arrays import Floats, Integers
 from ..data.graph import PatchGraph
 from ..data.solution import Solution
-from ..data.umbilicus import Floats, Integers
 
 # %% ../../../nbs/src/winding/algorithms/evidence.ipynb #17cade04
 CONFIDENT = 0.9
@@ -38,16 +38,15 @@ def suits(graph: PatchGraph, solution: Solution, log_probability: Floats) -> boo
     """Whether the solver should listen to these verdicts."""
     return advantage(graph, solution, log_probability) > (_MARGIN_NATS if graph.centroid is None else -_MARGIN_NATS)
 
-# %% ../../../nbs/src/winding/algorithms/evidence.ipynb #29692645
+# %% ../../../nbs/src/winding/algorithms/evidence.ipynb #532be34a
 # Tuned on four simulated scrolls. The weight is far below 1 because pairs share their errors.
 _NEIGHBOURS, _REACH, _SPREAD_TURNS, _WEIGHT = 10, 2, 0.3, 0.2
 _STAY_NATS = 4.0  # with 1 or less, whole sheets folded into one another
 
 
 def _nearby_pairs(centroid: Floats) -> Integers:
-    nearest = KDTree(centroid, balanced_tree=False).query(centroid, range(1, min(_NEIGHBOURS + 1, len(centroid)) + 1))[
-        1
-    ]
+    ranks = range(1, min(_NEIGHBOURS + 1, len(centroid)) + 1)  # the nearest of all is the patch itself
+    _, nearest = KDTree(centroid, balanced_tree=False).query(centroid, ranks)
     pairs = np.column_stack([np.arange(nearest.size) // nearest.shape[1], nearest.ravel()])
     both_ways = np.column_stack(adjacency_matrix(pairs, len(centroid)).nonzero())
     return both_ways[both_ways[:, 0] < both_ways[:, 1]]
@@ -60,8 +59,6 @@ def nearby_evidence(graph: PatchGraph, solution: Solution, noise: Floats) -> tup
     pairs = _nearby_pairs(graph.centroid)
     step = solution.direction * np.diff(solution.angle[pairs])[:, 0] / 360
     both_sound = (1 - noise[pairs]).prod(axis=1)
-    [(misfit, _)] = robust_fits(
-        pairs, displacements(graph, graph.centroid, pairs, step), step, both_sound + 0.02, [_REACH]
-    )
+    [(misfit, _)] = robust_fits(pairs, displacements(graph, pairs, step), step, both_sound + 0.02, [_REACH])
     miss = (np.array(ERRORS, np.float32) - solution.direction * misfit[:, None]) / _SPREAD_TURNS
     return pairs, np.float32(-2.5 * _WEIGHT * both_sound[:, None]) * np.log1p(miss**2 / 4)

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Features', 'article_features', 'invariant_features']
 
-# %% ../../../nbs/src/winding/algorithms/features.ipynb #0f5d9d7d
+# %% ../../../nbs/src/winding/algorithms/features.ipynb #dbc9ffcd
 from dataclasses import dataclass
 from typing import Any
 
@@ -15,11 +15,12 @@ from numpy.typing import NDArray
 
 from ...core.errors import InputError
 from .cycles import cycle_agreement
-from .sheets import displacements, polar_positions, robust_fits, usual
+from .misfits import displacements, robust_fits, usual
 from .spectral import laplacian_eigenvectors
+from ..data.arrays import Floats
 from ..data.graph import PatchGraph
 from ..data.solution import Solution
-from ..data.umbilicus import Floats, wrap180
+from ..data.umbilicus import wrap180
 
 # %% ../../../nbs/src/winding/algorithms/features.ipynb #b4918eb6
 @dataclass(frozen=True)
@@ -46,7 +47,7 @@ def _sum_at_nodes(graph: PatchGraph, values: Any) -> NDArray[Any]:
     """For each patch, the sum of a value over its edges."""
     return np.bincount(graph.edges.ravel(), np.repeat(np.broadcast_to(values, graph.num_edges), 2), graph.num_nodes)
 
-# %% ../../../nbs/src/winding/algorithms/features.ipynb #d55eac3e
+# %% ../../../nbs/src/winding/algorithms/features.ipynb #8a59060b
 def article_features(graph: PatchGraph, *, basic: bool = False) -> Features:
     """Coordinates in voxels, angles in degrees and Laplacian eigenvectors. They fit one scroll only."""
     if graph.centroid is None:
@@ -55,7 +56,7 @@ def article_features(graph: PatchGraph, *, basic: bool = False) -> Features:
             "features='invariant'."
         )
     x, y, height = graph.centroid.T
-    radius, bearing = polar_positions(graph, graph.centroid)
+    radius, bearing = graph.polar()
     nodes = {"x": x, "y": y, "height": height, "angle": graph.angle}
     if not basic:
         nodes |= {
@@ -79,12 +80,11 @@ def article_features(graph: PatchGraph, *, basic: bool = False) -> Features:
     }
     return Features(_table(nodes, graph.num_nodes), _table(edges, graph.num_edges))
 
-# %% ../../../nbs/src/winding/algorithms/features.ipynb #d5cab642
+# %% ../../../nbs/src/winding/algorithms/features.ipynb #7c5cafac
 def _geometry(graph: PatchGraph, step: Floats, weight: Floats) -> dict[str, Any]:
     """Each edge's shape, and its misfit to the sheets around it at three reaches."""
-    known, moves = graph.centroid is not None, np.zeros((graph.num_edges, 3))
-    if graph.centroid is not None:
-        moves = displacements(graph, graph.centroid, graph.edges, step)
+    known = graph.centroid is not None
+    moves = displacements(graph, graph.edges, step) if known else np.zeros((graph.num_edges, 3))
     columns: dict[str, Any] = {
         "known": 1,
         "around": abs(moves[:, 0]).clip(max=5),

@@ -5,14 +5,14 @@
 # %% auto #0
 __all__ = ['ROUNDS', 'lay_flat', 'flatten']
 
-# %% ../../../nbs/src/winding/algorithms/flattening.ipynb #d9a83337
+# %% ../../../nbs/src/winding/algorithms/flattening.ipynb #070f1cb8
 import numpy as np
 
 from .lattice import integrate, rasterise
 from .stitching import Stitched
+from ..data.arrays import Flags, Floats, Singles
 from ..data.sheet import TOLERANCE
-from ..data.surface import Plane, Singles, at_edges, at_vertices, lengths, triangles, unit
-from ..data.umbilicus import Flags, Floats
+from ..data.surface import Plane, at_edges, at_vertices, lengths, triangles, unit
 
 # %% ../../../nbs/src/winding/algorithms/flattening.ipynb #ad181a83
 ROUNDS = 12

@@ -5,13 +5,13 @@
 # %% auto #0
 __all__ = ['sheet_start', 'slipped_inward', 'false_starts']
 
-# %% ../../../nbs/src/winding/algorithms/fringe.ipynb #f67553b4
+# %% ../../../nbs/src/winding/algorithms/fringe.ipynb #8b55b136
 import numpy as np
 
 from .links import components_by_size
+from ..data.arrays import Flags, Floats
 from ..data.graph import PatchGraph
 from ..data.solution import Solution
-from ..data.umbilicus import Flags, Floats
 
 # %% ../../../nbs/src/winding/algorithms/fringe.ipynb #a127fe47
 def sheet_start(outward: Floats) -> tuple[float, float]:

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Layout', 'measure_layout', 'outward_direction', 'predict_winding', 'state_likelihoods', 'component_shifts']
 
-# %% ../../../nbs/src/winding/algorithms/geometry.ipynb #bb88f368
+# %% ../../../nbs/src/winding/algorithms/geometry.ipynb #3a3846b4
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,10 +13,10 @@ from numpy.typing import NDArray
 from scipy.spatial import KDTree
 
 from ...core.parallel import run_jobs
+from ..data.arrays import Floats, Integers
 from ..data.graph import PatchGraph
-from ..data.umbilicus import Floats, Integers, estimate_umbilicus
 
-# %% ../../../nbs/src/winding/algorithms/geometry.ipynb #fd0fb598
+# %% ../../../nbs/src/winding/algorithms/geometry.ipynb #bd256d80
 @dataclass(frozen=True, eq=False)
 class Layout:
     """Each patch's `position`, `radius` and `bearing` (radians), and the voxels of radius gained in a turn of angle."""
@@ -34,7 +34,7 @@ def measure_layout(graph: PatchGraph, angle: Floats | None = None) -> Layout | N
     """
     if graph.centroid is None:
         return None
-    radius, degrees = (graph.umbilicus or estimate_umbilicus(graph.centroid)).polar(graph.centroid)
+    radius, degrees = graph.polar()
     crossing = abs(graph.offset) > 270
     pitch = 0.0
     if crossing.any():

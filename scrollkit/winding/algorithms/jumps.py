@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['DOUBT_PATCHES', 'OFF_SHEET_TURNS', 'FARTHEST_SHEETS', 'JUMP_COLUMNS', 'Ruler', 'wind_vertices']
 
-# %% ../../../nbs/src/winding/algorithms/jumps.ipynb #49c1894e
+# %% ../../../nbs/src/winding/algorithms/jumps.ipynb #d37431f1
 from dataclasses import dataclass
 from typing import Any
 
@@ -16,10 +16,11 @@ from scipy import ndimage
 from .contacts import Survey
 from .cutting import Patches, continuations
 from .rays import Fan, Hits
+from ..data.arrays import Flags, Floats, Integers, Singles
 from ..data.graph import PatchGraph
 from ..data.solution import Solution
-from ..data.surface import Singles, Surface
-from ..data.umbilicus import Flags, Floats, Integers, Umbilicus, wrap180
+from ..data.surface import Surface
+from ..data.umbilicus import Umbilicus, wrap180
 from ..data.windings import Windings
 
 # %% ../../../nbs/src/winding/algorithms/jumps.ipynb #e663dc8f
@@ -115,7 +116,7 @@ def _list_jumps(surface: Surface, turns: Floats, umbilicus: Umbilicus, side: flo
         )
     return jumps
 
-# %% ../../../nbs/src/winding/algorithms/jumps.ipynb #62e1f4dc
+# %% ../../../nbs/src/winding/algorithms/jumps.ipynb #141a43c2
 def wind_vertices(patches: Patches, found: Survey, graph: PatchGraph, solution: Solution) -> Windings:
     """Carry a solution of the patches' graph back to the vertices."""
     umbilicus, side, hits = patches.umbilicus, patches.side, found.hits
@@ -125,7 +126,7 @@ def wind_vertices(patches: Patches, found: Survey, graph: PatchGraph, solution: 
     def winding(patch: Integers, angle: Floats) -> Floats:
         return centres[patch] + solution.direction * wrap180(angle - patches.angle[patch]) / 360
 
-    turns, distances, trusted = {}, {}, solution.placed & (solution.noise < 0.5)
+    turns, distances, trusted = {}, {}, solution.placed & ~solution.noisy
     for surface, grid in zip(patches.surfaces, patches.grids, strict=True):
         turns[surface.name] = winding(grid, umbilicus.polar(surface.points)[1])
         if (steps := _steps(surface, turns[surface.name], umbilicus)).size:

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Covered', 'rasterise', 'integrate', 'fill_holes']
 
-# %% ../../../nbs/src/winding/algorithms/lattice.ipynb #2845c067
+# %% ../../../nbs/src/winding/algorithms/lattice.ipynb #6f1f62dd
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import fft
 
-from ..data.umbilicus import Floats, Integers
+from ..data.arrays import Floats, Integers
 
 # %% ../../../nbs/src/winding/algorithms/lattice.ipynb #17a6bf56
 @dataclass(frozen=True)

@@ -5,13 +5,13 @@
 # %% auto #0
 __all__ = ['FARTHEST', 'Laws', 'edge_kinds', 'fit_laws', 'law_costs']
 
-# %% ../../../nbs/src/winding/algorithms/laws.ipynb #cc50de62
+# %% ../../../nbs/src/winding/algorithms/laws.ipynb #f903a9bc
 import numpy as np
 from numpy.typing import NDArray
 from scipy.ndimage import convolve1d
 
 from .claims import Claims
-from ..data.umbilicus import Floats, Integers
+from ..data.arrays import Floats, Integers
 
 # %% ../../../nbs/src/winding/algorithms/laws.ipynb #38029254
 FARTHEST = 5  # laws cover the errors from -5 to 5 turns

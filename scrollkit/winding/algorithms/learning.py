@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['smoothness_loss', 'Lesson', 'lesson_from', 'teach']
 
-# %% ../../../nbs/src/winding/algorithms/learning.ipynb #14dda51b
+# %% ../../../nbs/src/winding/algorithms/learning.ipynb #74bcc774
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
@@ -25,10 +25,10 @@ from .config import NetworkConfig
 from .features import Features
 from .networks import ERRORS
 from .patch_network import BATCH_NODES, Batch, PatchNetwork, batch_of
+from ..data.arrays import Flags, Floats, Integers
 from ..data.graph import Labels, PatchGraph
 from ..data.masks import Masks
 from ..data.solution import layers_of
-from ..data.umbilicus import Flags, Floats, Integers
 
 # %% ../../../nbs/src/winding/algorithms/learning.ipynb #4d506eec
 def smoothness_loss(angle: Tensor, edge_index: Tensor, offset: Tensor | float = 0.0) -> Tensor:

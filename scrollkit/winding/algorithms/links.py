@@ -5,12 +5,12 @@
 # %% auto #0
 __all__ = ['adjacency_matrix', 'neighbours_of', 'components_by_size']
 
-# %% ../../../nbs/src/winding/algorithms/links.ipynb #a6eb8283
+# %% ../../../nbs/src/winding/algorithms/links.ipynb #15de6676
 import numpy as np
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import connected_components
 
-from ..data.umbilicus import Integers
+from ..data.arrays import Integers
 
 # %% ../../../nbs/src/winding/algorithms/links.ipynb #8805f0ea
 def _one_way(source: Integers, target: Integers, nodes: int) -> csr_array:

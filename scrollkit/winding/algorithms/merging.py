@@ -5,16 +5,16 @@
 # %% auto #0
 __all__ = ['merge_rounds', 'merge']
 
-# %% ../../../nbs/src/winding/algorithms/merging.ipynb #cca9617e
+# %% ../../../nbs/src/winding/algorithms/merging.ipynb #ced8a068
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
 from .claims import Claims
-from ..data.umbilicus import Floats, Integers
+from ..data.arrays import Floats, Integers
 
-# %% ../../../nbs/src/winding/algorithms/merging.ipynb #e70a3b1b
+# %% ../../../nbs/src/winding/algorithms/merging.ipynb #3c0e3b40
 @dataclass(frozen=True)
 class _Votes:
     """Each says, with some weight, that group `high` lies `turns` above group `low`."""
@@ -33,6 +33,7 @@ def _run_starts(*columns: Integers) -> Integers:
 def _tally(source: Integers, target: Integers, turns: Integers, weight: Floats) -> _Votes:
     """Add up equal votes, and sort them by their pair of groups."""
     low, high, turns = np.minimum(source, target), np.maximum(source, target), np.where(source < target, turns, -turns)
+    # The three keys share one integer, which is several times quicker to sort by.
     order = np.argsort(low.astype(np.int64) << 36 | high.astype(np.int64) << 8 | turns & 255)
     low, high, turns = low[order], high[order], turns[order]
     starts = _run_starts(low, high, turns)

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['BATCH_NODES', 'Scaling', 'Batch', 'batch_of', 'PatchNetwork']
 
-# %% ../../../nbs/src/winding/algorithms/patch_network.ipynb #4dd9cfdd
+# %% ../../../nbs/src/winding/algorithms/patch_network.ipynb #057d2595
 import warnings
 from copy import deepcopy
 from typing import NamedTuple
@@ -20,7 +20,7 @@ from .batches import Cutter, Piece
 from .config import NetworkConfig
 from .features import Features
 from .networks import EdgeJudge, GraphNetwork
-from ..data.umbilicus import Integers
+from ..data.arrays import Integers
 
 BATCH_NODES = 1000
 _SLAB_VALUES = 3_200_000  # patches times channels, in a slab that is predicted at once

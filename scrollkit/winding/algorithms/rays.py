@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['LONGEST_EDGE_STEPS', 'typical_step', 'Fan', 'Hits', 'cast']
 
-# %% ../../../nbs/src/winding/algorithms/rays.ipynb #82c09344
+# %% ../../../nbs/src/winding/algorithms/rays.ipynb #45e33fd9
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -17,8 +17,9 @@ from numpy.typing import NDArray
 from ...core.errors import InputError
 from ...core.progress import progress
 from .lattice import rasterise
+from ..data.arrays import Floats, Integers
 from ..data.surface import Surface, lengths, triangles
-from ..data.umbilicus import Floats, Integers, Umbilicus
+from ..data.umbilicus import Umbilicus
 
 # %% ../../../nbs/src/winding/algorithms/rays.ipynb #21b27339
 LONGEST_EDGE_STEPS = 4  # a triangle with a longer edge hangs on a stray vertex

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['BLOCK_VOXELS', 'BATCH_PIXELS', 'PREVIEW_PIXELS', 'PREVIEW_WIDTH', 'block_shape', 'picture_shape', 'render', 'preview']
 
-# %% ../../../nbs/src/winding/algorithms/rendering.ipynb #d806d9bd
+# %% ../../../nbs/src/winding/algorithms/rendering.ipynb #97edcc2e
 from collections.abc import Sequence
 from itertools import product
 from typing import Any
@@ -16,8 +16,8 @@ from scipy.ndimage import map_coordinates
 
 from ...core.errors import InputError
 from ...core.progress import progress
-from ..data.surface import Singles, Surface
-from ..data.umbilicus import Flags, Integers
+from ..data.arrays import Flags, Integers, Singles
+from ..data.surface import Surface
 from ..formats.volume import Volume
 
 # %% ../../../nbs/src/winding/algorithms/rendering.ipynb #ef95379a
@@ -74,7 +74,7 @@ def _paint(layer: NDArray[Any], pixel: Integers, voxels: NDArray[Any], places: S
     within = np.all([(part >= 0) & (part <= size - 1) for part, size in zip(places, voxels.shape, strict=True)], axis=0)
     layer.ravel()[pixel[within]] = map_coordinates(voxels, places[:, within], order=1, mode="nearest")
 
-# %% ../../../nbs/src/winding/algorithms/rendering.ipynb #6914cbab
+# %% ../../../nbs/src/winding/algorithms/rendering.ipynb #9f229792
 def render(surface: Surface, volume: Volume, layers: Sequence[NDArray[Any]], offsets: Sequence[float]) -> float:
     """Paint each of `layers` with the volume at its offset in voxels toward the viewer.
 
@@ -95,10 +95,8 @@ def render(surface: Surface, volume: Volume, layers: Sequence[NDArray[Any]], off
     down, across = np.divmod(np.arange(pixels**2), pixels)
     for corner, cells in progress(_cells_by_block(low, high, block), "Sampling the volume"):
         # One voxel more is read than is painted, to interpolate toward.
-        start, stop = (
-            np.maximum(corner, low[cells].min(axis=0)),
-            np.minimum(corner + block, high[cells].max(axis=0) + 1),
-        )
+        start = np.maximum(corner, low[cells].min(axis=0))
+        stop = np.minimum(corner + block, high[cells].max(axis=0) + 1)
         z, y, x = map(slice, start.tolist(), (stop + 1).tolist())
         voxels = np.asarray(volume[z, y, x], dtype=np.float32 if volume.dtype.kind == "f" else None)
         for batch in np.array_split(cells, 1 + len(cells) * pixels**2 // BATCH_PIXELS):

@@ -6,7 +6,7 @@
 __all__ = ['ILIAD', 'LETTERS_IN_A_LINE', 'MARGIN_VOXELS', 'SWAY', 'AIR', 'PAPYRUS', 'INK', 'NOISE', 'SimulatedScroll',
            'text_match']
 
-# %% ../../../nbs/src/winding/algorithms/scroll_simulation.ipynb #21597b2b
+# %% ../../../nbs/src/winding/algorithms/scroll_simulation.ipynb #48ec3ca8
 from dataclasses import dataclass
 from functools import cached_property
 from textwrap import wrap
@@ -19,7 +19,8 @@ from numpy.typing import NDArray
 from ...core.errors import InputError, check_choice
 from ...core.lettering import draw_text
 from ...core.summary import Summarised
-from ..data.umbilicus import Flags, Floats, Integers, Umbilicus
+from ..data.arrays import Flags, Floats, Integers
+from ..data.umbilicus import Umbilicus
 from ..formats.volume import Box
 
 # %% ../../../nbs/src/winding/algorithms/scroll_simulation.ipynb #a373e2cf

@@ -5,15 +5,16 @@
 # %% auto #0
 __all__ = ['PRESETS', 'ErrorRates', 'simulate']
 
-# %% ../../../nbs/src/winding/algorithms/simulation.ipynb #3840c910
+# %% ../../../nbs/src/winding/algorithms/simulation.ipynb #eadf60ec
 from dataclasses import dataclass
 
 import numpy as np
 
 from ...core.errors import InputError, check_choice
 from ...core.limits import NODES
+from ..data.arrays import Flags, Floats, Integers
 from ..data.graph import Labels, PatchGraph
-from ..data.umbilicus import Flags, Floats, Integers, Umbilicus, wrap180
+from ..data.umbilicus import Umbilicus, wrap180
 
 # %% ../../../nbs/src/winding/algorithms/simulation.ipynb #9c95b2d0
 @dataclass(frozen=True)

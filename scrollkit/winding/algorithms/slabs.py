@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['SLAB_PATCHES', 'solve_in_slabs']
 
-# %% ../../../nbs/src/winding/algorithms/slabs.ipynb #1e9fe3f7
+# %% ../../../nbs/src/winding/algorithms/slabs.ipynb #7bbb52c2
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
@@ -15,7 +15,7 @@ import numpy as np
 from ...core.parallel import run_jobs
 from .claims import Claims
 from .merging import merge
-from ..data.umbilicus import Floats, Integers
+from ..data.arrays import Floats, Integers
 
 # %% ../../../nbs/src/winding/algorithms/slabs.ipynb #66566cd7
 SLAB_PATCHES = 125_000

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['METHODS', 'EdgeModel', 'refine', 'solve']
 
-# %% ../../../nbs/src/winding/algorithms/solver.ipynb #10b80f89
+# %% ../../../nbs/src/winding/algorithms/solver.ipynb #2f8232f9
 from dataclasses import dataclass, replace
 from typing import Protocol
 
@@ -15,20 +15,21 @@ from numpy.typing import NDArray
 from ...core.errors import InputError, check_choice
 from .answers import complete, with_direction
 from .baselines import BASELINES
-from .beliefs import STATES, Beliefs, Singles, propagate
-from .claims import Claims, Listing, list_claims
+from .beliefs import STATES, Beliefs, propagate
+from .claims import Claims
 from .confidence import confidence_of
 from .cuts import descend
 from .cycles import agreement_of, honour_bridges
 from .fringe import false_starts, slipped_inward
 from .geometry import measure_layout, predict_winding, state_likelihoods
 from .laws import edge_kinds, law_costs
+from .listing import Listing, list_claims
 from .merging import merge
 from .slabs import solve_in_slabs
+from ..data.arrays import Flags, Floats, Integers, Singles
 from ..data.corrections import Corrections, check_ties, without_cuts
 from ..data.graph import PatchGraph
 from ..data.solution import Solution
-from ..data.umbilicus import Flags, Floats, Integers
 
 # %% ../../../nbs/src/winding/algorithms/solver.ipynb #a3ed2c89
 @dataclass(frozen=True, eq=False)

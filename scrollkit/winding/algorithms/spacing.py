@@ -5,15 +5,15 @@
 # %% auto #0
 __all__ = ['CELLS', 'NEIGHBOURING_SECTORS', 'CANDIDATES', 'LEAST_SPACING_VOXELS', 'jitter', 'local_spacing']
 
-# %% ../../../nbs/src/winding/algorithms/spacing.ipynb #102fbfbc
+# %% ../../../nbs/src/winding/algorithms/spacing.ipynb #492da5c1
 from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.ndimage import gaussian_filter
 
+from ..data.arrays import Floats, Integers
 from ..data.surface import Surface, lengths
-from ..data.umbilicus import Floats, Integers
 
 # %% ../../../nbs/src/winding/algorithms/spacing.ipynb #c4a339b2
 CELLS = (120, 6, 6)  # around the axis, along it, and outward

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['laplacian_eigenvectors']
 
-# %% ../../../nbs/src/winding/algorithms/spectral.ipynb #a4bc6c0f
+# %% ../../../nbs/src/winding/algorithms/spectral.ipynb #c114e89c
 import warnings
 from collections.abc import Callable
 
@@ -17,9 +17,9 @@ from scipy.sparse.csgraph import connected_components, reverse_cuthill_mckee
 from scipy.sparse.linalg import lobpcg
 
 from ...core.errors import InputError
-from .batches import adjacency_matrix
+from .links import adjacency_matrix
+from ..data.arrays import Floats
 from ..data.graph import PatchGraph
-from ..data.umbilicus import Floats
 
 # %% ../../../nbs/src/winding/algorithms/spectral.ipynb #7b37cefb
 _DENSE_NODES = 300  # up to here, dense algebra is the quicker

@@ -6,7 +6,7 @@
 __all__ = ['MOST_CELLS', 'SMALL_HOLE_STEPS', 'SMALL_HOLE_SPACINGS', 'SMOOTHING_STEPS', 'FEWEST_TRIANGLES', 'TOO_LITTLE',
            'Stitched', 'fill_radii', 'close_small_holes', 'stitch']
 
-# %% ../../../nbs/src/winding/algorithms/stitching.ipynb #b97f07cf
+# %% ../../../nbs/src/winding/algorithms/stitching.ipynb #3508feac
 from dataclasses import dataclass
 
 import numpy as np
@@ -17,8 +17,8 @@ from scipy.signal import savgol_filter
 from ...core.errors import InputError
 from .lattice import fill_holes, integrate
 from .rays import Fan, cast, typical_step
+from ..data.arrays import Flags, Floats
 from ..data.surface import lengths, triangles
-from ..data.umbilicus import Flags, Floats
 from ..data.windings import Windings
 
 # %% ../../../nbs/src/winding/algorithms/stitching.ipynb #183b0190

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['LONGEST_JUMP_STEPS', 'LISTED_WITHIN_STEPS', 'SimulatedTracing', 'simulate_tracing']
 
-# %% ../../../nbs/src/winding/algorithms/tracing_simulation.ipynb #5c6d5ae9
+# %% ../../../nbs/src/winding/algorithms/tracing_simulation.ipynb #29211f1b
 from dataclasses import dataclass
 
 import numpy as np
@@ -15,8 +15,9 @@ from scipy.stats import qmc
 from ...core.errors import InputError
 from ...core.summary import Summarised
 from .scroll_simulation import MARGIN_VOXELS, SimulatedScroll
+from ..data.arrays import Flags, Floats
 from ..data.surface import Plane, Surface
-from ..data.umbilicus import Flags, Floats, Umbilicus
+from ..data.umbilicus import Umbilicus
 from ..data.windings import Windings
 
 # %% ../../../nbs/src/winding/algorithms/tracing_simulation.ipynb #2cf4e37e

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['MOST_DEGREES', 'Labels', 'blaming', 'PatchGraph']
 
-# %% ../../../nbs/src/winding/data/graph.ipynb #ac122a86
+# %% ../../../nbs/src/winding/data/graph.ipynb #8e66cca3
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -18,7 +18,8 @@ from numpy.typing import ArrayLike, NDArray
 from ...core.errors import InputError, check_choice
 from ...core.files import AnyPath
 from ...core.summary import Summarised
-from .umbilicus import Flags, Floats, Integers, Umbilicus
+from .arrays import Flags, Floats, Integers
+from .umbilicus import Umbilicus, estimate_umbilicus
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -80,7 +81,7 @@ def blaming(path: AnyPath) -> Iterator[None]:
     except InputError as error:
         raise InputError(f"{path}: {error}") from error
 
-# %% ../../../nbs/src/winding/data/graph.ipynb #bf34061a
+# %% ../../../nbs/src/winding/data/graph.ipynb #51d65254
 @dataclass(frozen=True, repr=False, eq=False)
 class PatchGraph(Summarised):
     """Patches and the claims between them. Duplicate edges, self-loops and isolated patches are allowed.
@@ -138,6 +139,12 @@ class PatchGraph(Summarised):
     @property
     def num_edges(self) -> int:
         return len(self.edges)
+
+    def polar(self) -> tuple[Floats, Floats]:
+        """Each centroid's radius in voxels and its angle in degrees, about the umbilicus or else an estimated one."""
+        if self.centroid is None:
+            raise InputError("This graph has no centroids. Read the pickle, or add nodes.csv to the tables.")
+        return (self.umbilicus or estimate_umbilicus(self.centroid)).polar(self.centroid)
 
     def residuals(self, angle: Floats) -> Floats:
         """By how many whole turns each edge's claim exceeds what these unwrapped angles give; NaN where they are."""

@@ -5,15 +5,15 @@
 # %% auto #0
 __all__ = ['Masks', 'split_masks']
 
-# %% ../../../nbs/src/winding/data/masks.ipynb #9f6e828d
+# %% ../../../nbs/src/winding/data/masks.ipynb #2b9ed206
 from dataclasses import dataclass
 
 import numpy as np
 
 from ...core.errors import InputError, check_choice
 from ...core.summary import Summarised
+from .arrays import Flags
 from .graph import PatchGraph
-from .umbilicus import Flags
 
 # %% ../../../nbs/src/winding/data/masks.ipynb #4750d2ca
 @dataclass(frozen=True, repr=False, eq=False)

@@ -5,17 +5,18 @@
 # %% auto #0
 __all__ = ['Windings']
 
-# %% ../../../nbs/src/winding/data/windings.ipynb #b5006e21
+# %% ../../../nbs/src/winding/data/windings.ipynb #8a5a3904
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
 from ...core.summary import Summarised
+from .arrays import Flags, Singles
 from .graph import PatchGraph
 from .solution import Solution
-from .surface import Singles, Surface
-from .umbilicus import Flags, Umbilicus
+from .surface import Surface
+from .umbilicus import Umbilicus
 
 # %% ../../../nbs/src/winding/data/windings.ipynb #b1834f7a
 @dataclass(frozen=True, repr=False, eq=False)

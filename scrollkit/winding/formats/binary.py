@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['read_graph_bin', 'write_graph_bin', 'read_output_bin', 'write_output_bin']
 
-# %% ../../../nbs/src/winding/formats/binary.ipynb #58ca134c
+# %% ../../../nbs/src/winding/formats/binary.ipynb #7064e29a
 import struct
 from array import array
 from contextlib import suppress
@@ -17,8 +17,8 @@ from numpy.typing import NDArray
 from ...core.errors import InputError, reading
 from ...core.files import AnyPath, atomic_write
 from ...core.limits import EDGES, NODES
+from ..data.arrays import Flags, Floats, Integers
 from ..data.graph import Labels, PatchGraph, blaming
-from ..data.umbilicus import Flags, Floats, Integers
 from .frames import to_graph_units, to_voxels
 
 # %% ../../../nbs/src/winding/formats/binary.ipynb #16175f0a

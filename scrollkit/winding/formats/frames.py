@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['FRAMES', 'to_voxels', 'to_graph_units', 'from_graph_frame', 'to_graph_frame', 'umbilicus_readings']
 
-# %% ../../../nbs/src/winding/formats/frames.ipynb #6c3abd46
+# %% ../../../nbs/src/winding/formats/frames.ipynb #279e7d5f
 from collections.abc import Callable
 from pathlib import Path
 
@@ -15,7 +15,8 @@ from numpy.typing import ArrayLike
 from ...core.errors import InputError, reading
 from ...core.files import AnyPath
 from ...core.text import JSON_FAULTS, read_json
-from ..data.umbilicus import Floats, Umbilicus
+from ..data.arrays import Floats
+from ..data.umbilicus import Umbilicus
 
 # %% ../../../nbs/src/winding/formats/frames.ipynb #832bd857
 _MARGIN, _SHRINK = 500, 4

@@ -5,15 +5,23 @@
 # %% auto #0
 __all__ = ['write_obj']
 
-# %% ../../../nbs/src/winding/formats/obj.ipynb #b2689cad
+# %% ../../../nbs/src/winding/formats/obj.ipynb #285ffb6b
 from pathlib import Path
+from typing import Any, TextIO
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ...core.files import AnyPath, atomic_write
 from ..data.surface import Surface, triangles
 
-# %% ../../../nbs/src/winding/formats/obj.ipynb #61768f40
+# %% ../../../nbs/src/winding/formats/obj.ipynb #10cca35a
+def _write_lines(file: TextIO, line: str, rows: NDArray[Any]) -> None:
+    """Fill in `line` for each row. Formatting many lines in one go is several times quicker than `np.savetxt`."""
+    for some in np.array_split(rows, len(rows) // 10_000 + 1):
+        file.write(line * len(some) % tuple(some.ravel().tolist()))
+
+
 def write_obj(path: AnyPath, surface: Surface, *, texture: str | None = None) -> None:
     """Write positions in voxels, and texture coordinates from 0 to 1 with (0, 1) at row 0, column 0.
 
@@ -26,9 +34,9 @@ def write_obj(path: AnyPath, surface: Surface, *, texture: str | None = None) ->
     with atomic_write(path) as draft, draft.open("w", encoding="utf-8", newline="\n") as file:
         if texture:
             file.write(f"mtllib {material.name}\nusemtl papyrus\n")
-        np.savetxt(file, surface.points[present], fmt="v %.3f %.3f %.3f")
-        np.savetxt(file, np.column_stack([columns / last_column, 1 - rows / last_row]), fmt="vt %.8f %.8f")
-        np.savetxt(file, faces.repeat(2, axis=1), fmt="f %d/%d %d/%d %d/%d")
+        _write_lines(file, "v %.3f %.3f %.3f\n", surface.points[present])
+        _write_lines(file, "vt %.8f %.8f\n", np.column_stack([columns / last_column, 1 - rows / last_row]))
+        _write_lines(file, "f %d/%d %d/%d %d/%d\n", faces.repeat(2, axis=1))
     if texture:
         with atomic_write(material) as draft:
             draft.write_text(f"newmtl papyrus\nKd 1 1 1\nmap_Kd {texture}\n", encoding="utf-8")

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['read_pickle', 'write_pickle', 'write_solved_pickle']
 
-# %% ../../../nbs/src/winding/formats/pickles.ipynb #11d4b08e
+# %% ../../../nbs/src/winding/formats/pickles.ipynb #15334472
 from collections.abc import Iterator
 from typing import Any
 
@@ -13,8 +13,9 @@ import numpy as np
 
 from ...core.errors import InputError, reading
 from ...core.files import AnyPath
+from ..data.arrays import Flags, Floats
 from ..data.graph import Labels, PatchGraph, blaming
-from ..data.umbilicus import Flags, Floats, Umbilicus, wrap180
+from ..data.umbilicus import Umbilicus, wrap180
 from .frames import from_graph_frame, to_graph_frame
 from .unpickling import PICKLE_FAULTS, load_scroll_graph, save_scroll_graph
 

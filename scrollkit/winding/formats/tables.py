@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['file_named', 'read_edge_table', 'write_edge_table', 'read_solution_table']
 
-# %% ../../../nbs/src/winding/formats/tables.ipynb #6a95258b
+# %% ../../../nbs/src/winding/formats/tables.ipynb #ce163887
 import re
 import unicodedata
 from pathlib import Path
@@ -17,8 +17,8 @@ from ...core.errors import InputError
 from ...core.files import AnyPath
 from ...core.limits import NODES
 from ...core.tables import SUMMARY_LABEL, Table, read_table, write_table
+from ..data.arrays import Floats
 from ..data.graph import MOST_DEGREES, PatchGraph, blaming
-from ..data.umbilicus import Floats
 
 # %% ../../../nbs/src/winding/formats/tables.ipynb #e9bec3e0
 def file_named(folder: Path, name: str) -> Path | None:

@@ -6,7 +6,7 @@
 __all__ = ['FARTHEST_VOXEL', 'DEEPEST_FOLDER', 'read_surface', 'write_channel', 'write_surface', 'find_surfaces', 'list_surfaces',
            'read_surfaces']
 
-# %% ../../../nbs/src/winding/formats/tifxyz.ipynb #f7878b7a
+# %% ../../../nbs/src/winding/formats/tifxyz.ipynb #c065496f
 import json
 from collections.abc import Iterator
 from pathlib import Path
@@ -22,8 +22,8 @@ from ...core.limits import MASK_PIXELS, VERTICES, Limit
 from ...core.progress import progress
 from ...core.text import read_json
 from ...core.tiffs import open_tiff
+from ..data.arrays import Flags
 from ..data.surface import Surface
-from ..data.umbilicus import Flags
 
 # %% ../../../nbs/src/winding/formats/tifxyz.ipynb #a14f1e18
 FARTHEST_VOXEL = 1e7

@@ -5,14 +5,14 @@
 # %% auto #0
 __all__ = ['paint']
 
-# %% ../../../nbs/src/winding/plots/palettes.ipynb #4aed0559
+# %% ../../../nbs/src/winding/plots/palettes.ipynb #61f9cee6
 from typing import Any
 
 import numpy as np
 from plotly.colors import get_colorscale, label_rgb, sample_colorscale
 
 from ...core.theme import BLUE, GREEN, ORANGE, PINK, RED, SKY, YELLOW
-from ..data.umbilicus import Integers
+from ..data.arrays import Integers
 from .patches import SCALES
 from ..workflows.colourings import Colouring
 

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['MOST_POINTS', 'SCALES', 'turns_outward', 'ideal_spiral', 'Drawn', 'choose_patches', 'require_heights']
 
-# %% ../../../nbs/src/winding/plots/patches.ipynb #71ce984d
+# %% ../../../nbs/src/winding/plots/patches.ipynb #49a6b770
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,9 +14,10 @@ from numpy.typing import ArrayLike
 
 from ...core.errors import InputError, check_choice
 from ...core.theme import as_text
+from ..data.arrays import Floats, Integers
 from ..data.graph import PatchGraph
 from ..data.solution import Solution
-from ..data.umbilicus import Floats, Integers, Umbilicus, estimate_umbilicus
+from ..data.umbilicus import Umbilicus
 
 # %% ../../../nbs/src/winding/plots/patches.ipynb #ab4255c2
 MOST_POINTS = 30_000
@@ -34,7 +35,7 @@ def ideal_spiral(turns: Floats, angle: Floats, height: Floats) -> Floats:
     """Positions (n, 3) on a round and evenly wound scroll."""
     return Umbilicus(np.zeros((1, 3))).positions(_IDEAL_CORE + _IDEAL_PITCH * turns, angle, height)
 
-# %% ../../../nbs/src/winding/plots/patches.ipynb #dc747977
+# %% ../../../nbs/src/winding/plots/patches.ipynb #e98e6507
 @dataclass(frozen=True, eq=False)
 class Drawn:
     """The patches that a figure shows, by number, with a value to colour each by."""
@@ -62,7 +63,7 @@ class Drawn:
     def radius(self) -> Floats:
         if self.graph.centroid is None:
             return _IDEAL_CORE + _IDEAL_PITCH * self.turns
-        return (self.graph.umbilicus or estimate_umbilicus(self.positions)).polar(self.positions)[0]
+        return self.graph.polar()[0][self.patches]
 
     @property
     def note(self) -> str:

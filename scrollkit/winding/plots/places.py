@@ -5,15 +5,15 @@
 # %% auto #0
 __all__ = ['Places']
 
-# %% ../../../nbs/src/winding/plots/places.ipynb #bc782c5c
+# %% ../../../nbs/src/winding/plots/places.ipynb #0a80f8c3
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 from scipy.sparse.csgraph import reverse_cuthill_mckee
 
+from ..data.arrays import Floats
 from ..data.graph import PatchGraph
 from ..data.solution import Solution
-from ..data.umbilicus import Floats, estimate_umbilicus
 from .patches import ideal_spiral, turns_outward
 
 _IDEAL_HEIGHT = 2000  # voxels
@@ -37,7 +37,7 @@ def _likely_height(links: sparse.csr_array, solution: Solution) -> Floats:
         height = (np.lexsort([height, strip]).argsort() % _IN_STRIP + 0.5) / np.bincount(strip)[strip]
     return height
 
-# %% ../../../nbs/src/winding/plots/places.ipynb #0dd4d8f7
+# %% ../../../nbs/src/winding/plots/places.ipynb #f7a2dc60
 class Places:
     """Where to draw a graph's patches. `notes` say what is made up. `links` is the graph's adjacency matrix."""
 
@@ -45,12 +45,7 @@ class Places:
         self.graph, self.notes = graph, ["Simulated data."] * graph.simulated
         self.bearing: NDArray[np.floating] | None = None  # as a share of a turn, where the graph has no angles
         if not graph.angle.any():
-            if graph.centroid is None:
-                self.bearing = _order_of_neighbours(links)
-            else:
-                self.bearing = (
-                    (graph.umbilicus or estimate_umbilicus(graph.centroid)).polar(graph.centroid)[1] / 360 % 1
-                )
+            self.bearing = _order_of_neighbours(links) if graph.centroid is None else graph.polar()[1] / 360 % 1
         if graph.centroid is None:
             self.notes.append("No centroids: the spiral is idealised.")
         if graph.height is not None:

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['plot_roc', 'plot_confusion', 'plot_embedding']
 
-# %% ../../../nbs/src/winding/plots/predictions.ipynb #bb3c9c7a
+# %% ../../../nbs/src/winding/plots/predictions.ipynb #c2428dda
 from collections.abc import Sequence
 from itertools import cycle
 
@@ -18,7 +18,8 @@ from ...core.errors import InputError, check_choice
 from ...core.theme import COLOURS, GREY, as_text, themed
 from ..algorithms.solver import solve
 from ..data.graph import PatchGraph
-from ..workflows.evaluation import describe, labels_of, true_layers, with_unseen
+from ..data.solution import labels_of
+from ..workflows.evaluation import describe, true_layers, with_unseen
 from ..workflows.model import Model
 
 # %% ../../../nbs/src/winding/plots/predictions.ipynb #f0e7cb36

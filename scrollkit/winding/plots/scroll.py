@@ -5,16 +5,16 @@
 # %% auto #0
 __all__ = ['plot_scroll', 'plot_section', 'plot_unrolled', 'plot_unrolling']
 
-# %% ../../../nbs/src/winding/plots/scroll.ipynb #14065375
+# %% ../../../nbs/src/winding/plots/scroll.ipynb #ae6595cf
 import numpy as np
 import plotly.graph_objects as go
 from numpy.typing import ArrayLike
 
 from ...core.errors import InputError
 from ...core.theme import themed
+from ..data.arrays import Floats
 from ..data.graph import PatchGraph
 from ..data.solution import Solution
-from ..data.umbilicus import Floats
 from .patches import MOST_POINTS, Drawn, choose_patches, require_heights
 
 # %% ../../../nbs/src/winding/plots/scroll.ipynb #28f24334

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['MOST_DRAWN', 'Explorer']
 
-# %% ../../../nbs/src/winding/widgets/explorer.ipynb #f2df7b7d
+# %% ../../../nbs/src/winding/widgets/explorer.ipynb #630940cc
 from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
@@ -15,10 +15,10 @@ from numpy.typing import ArrayLike
 from ...core.errors import InputError, check_choice
 from ...core.files import AnyPath
 from ...core.widget import Json, Widget, script, styles
+from ..data.arrays import Flags, Floats, Integers
 from ..data.corrections import Corrections
 from ..data.graph import PatchGraph
 from ..data.solution import Solution
-from ..data.umbilicus import Flags, Floats, Integers
 from ..plots.palettes import paint
 from ..plots.places import Places
 from .panel import describe_selection, list_marks

@@ -5,12 +5,12 @@
 # %% auto #0
 __all__ = ['describe_selection', 'list_marks']
 
-# %% ../../../nbs/src/winding/widgets/panel.ipynb #0d6b4d94
+# %% ../../../nbs/src/winding/widgets/panel.ipynb #2ea6e19b
 import numpy as np
 from numpy.typing import NDArray
 
 from ...core.widget import Json
-from ..data.corrections import patch_edges
+from ..algorithms.doubt import patch_edges
 from ..workflows.review import Review
 
 _MOST_ROWS, _MOST_MARKS = 200, 3000

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['one_change_each', 'ablate']
 
-# %% ../../../nbs/src/winding/workflows/ablation.ipynb #9935c5f4
+# %% ../../../nbs/src/winding/workflows/ablation.ipynb #5df05fbf
 from collections.abc import Sequence
 from dataclasses import asdict, replace
 from functools import partial
@@ -22,7 +22,8 @@ from ...core.parallel import run_jobs
 from ..algorithms.config import NetworkConfig
 from ..algorithms.networks import ARCHITECTURES
 from ..data.graph import PatchGraph
-from .evaluation import METRICS, evaluate, labels_of, stand_in
+from ..data.solution import labels_of
+from .evaluation import METRICS, evaluate, stand_in
 from .model import fingerprint
 from .training import train
 
@@ -59,7 +60,7 @@ def _name(config: NetworkConfig, first: NetworkConfig) -> str:
     changes.pop("architecture", None)
     return ", ".join([config.architecture, *(f"{option}={value}" for option, value in changes.items())])
 
-# %% ../../../nbs/src/winding/workflows/ablation.ipynb #fcc67909
+# %% ../../../nbs/src/winding/workflows/ablation.ipynb #4297c7f8
 def ablate(
     graph: PatchGraph,
     configs: NetworkConfig | Sequence[NetworkConfig] | None = None,
@@ -83,7 +84,8 @@ def ablate(
         raise InputError("An ablation needs at least one seed, and configurations that all have the same task.")
     if fingerprint(unseen) == fingerprint(graph):
         raise InputError("The unseen graph is the one that is trained on. Give another scroll, or none.")
-    labels_of(graph), labels_of(unseen)  # refuse now, not after the first training
+    for scroll in (graph, unseen):
+        labels_of(scroll)  # refuses now, and not after the first training
 
     jobs = list(product(configs, range(seeds)))
     work, workers = partial(_run, graph, unseen, device), trainings_at_once(device, workers)

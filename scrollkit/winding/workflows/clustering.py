@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Clustering', 'cluster_patches']
 
-# %% ../../../nbs/src/winding/workflows/clustering.ipynb #0f4186aa
+# %% ../../../nbs/src/winding/workflows/clustering.ipynb #3177b669
 from dataclasses import dataclass
 
 import pandas as pd
@@ -20,11 +20,12 @@ from ..algorithms.autoencoder import argva_embeddings
 from ..algorithms.batches import Cutter
 from ..algorithms.features import article_features
 from ..algorithms.solver import solve
+from ..data.arrays import Floats, Integers
 from ..data.graph import PatchGraph
-from ..data.umbilicus import Floats, Integers
-from .evaluation import labels_of, true_layers
+from ..data.solution import labels_of
+from .evaluation import true_layers
 
-# %% ../../../nbs/src/winding/workflows/clustering.ipynb #b7262072
+# %% ../../../nbs/src/winding/workflows/clustering.ipynb #559b32b0
 @dataclass(frozen=True, repr=False, eq=False)
 class Clustering(Summarised):
     """Each patch's `embedding` and `cluster`. `baseline` is its cluster by k-means on the features, with no network."""
@@ -41,7 +42,7 @@ class Clustering(Summarised):
         answers = {
             "ARGVA and k-means": (self.cluster, self.cluster),
             "k-means on the features": (self.baseline, self.baseline),
-            "solver": (solution.layer, solution.noise >= 0.5),
+            "solver": (solution.layer, solution.noisy),
         }
         rows = [
             {

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Colouring', 'Colourings']
 
-# %% ../../../nbs/src/winding/workflows/colourings.ipynb #43e7763b
+# %% ../../../nbs/src/winding/workflows/colourings.ipynb #14310b20
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -16,9 +16,9 @@ from numpy.typing import ArrayLike, NDArray
 
 from ...core.errors import InputError, check_choice
 from ..algorithms.spectral import laplacian_eigenvectors
+from ..data.arrays import Floats
 from ..data.graph import Labels, PatchGraph
 from ..data.solution import Solution, layers_of, turns_off
-from ..data.umbilicus import Floats
 
 if TYPE_CHECKING:
     from scrollkit.winding.workflows.model import Model
@@ -32,9 +32,9 @@ _CAPTIONS = {
     "component": "connected pieces, from the largest",
 }
 
-# %% ../../../nbs/src/winding/workflows/colourings.ipynb #91de5c35
+# %% ../../../nbs/src/winding/workflows/colourings.ipynb #25ef97b3
 class Colouring(NamedTuple):
-    """A value for each patch. `kind` says how to paint it: as one of `_CAPTIONS`, or "signed", "turns off" or "other"."""
+    """A value for each patch. `kind` picks its palette: one of `_CAPTIONS`, "signed", "turns off" or "other"."""
 
     values: Floats
     kind: str
@@ -47,10 +47,10 @@ def _disagreement(graph: PatchGraph, solution: Solution) -> Floats:
     broken, degree = (np.bincount(edges.ravel(), minlength=graph.num_nodes) for edges in ends)
     return broken / degree.clip(min=1)
 
-# %% ../../../nbs/src/winding/workflows/colourings.ipynb #cbdcde05
+# %% ../../../nbs/src/winding/workflows/colourings.ipynb #0e5ea58d
 @dataclass(eq=False)
 class Colourings:
-    """The colourings of one graph. `first` is the solution that a model starts from, and `own` are the user's arrays."""
+    """The colourings of one graph. A model starts from the solution `first`, and `own` are the user's arrays."""
 
     graph: PatchGraph
     first: Solution
@@ -84,7 +84,7 @@ class Colourings:
         return self.model.predict(self.graph, solution=self.first)
 
     def _model_error(self, model: "Model", solution: Solution) -> Colouring:
-        labels = self._labels or Labels(solution.angle, solution.noise >= 0.5, solution.placed)
+        labels = self._labels or Labels(solution.angle, solution.noisy, solution.placed)
         basis = "the labels" if self._labels else "the solution"
         basis += ", on a graph that it learnt from" * model.trained_on(self.graph)
         if model.config.task == "noise":

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['latency_table']
 
-# %% ../../../nbs/src/winding/workflows/latency.ipynb #f99df2e3
+# %% ../../../nbs/src/winding/workflows/latency.ipynb #305a8318
 from collections.abc import Callable
 from time import perf_counter
 from typing import Any, TypeVar
@@ -15,12 +15,13 @@ import pandas as pd
 
 from ..algorithms.solver import solve
 from ..data.graph import PatchGraph
-from .evaluation import labels_of, score, stand_in
+from ..data.solution import labels_of
+from .evaluation import score, stand_in
 from .training import train
 
 _Result = TypeVar("_Result")
 
-# %% ../../../nbs/src/winding/workflows/latency.ipynb #854cbda6
+# %% ../../../nbs/src/winding/workflows/latency.ipynb #45d8a988
 def _timed(work: Callable[..., _Result], *arguments: Any, **options: Any) -> tuple[_Result, float]:
     start = perf_counter()
     return work(*arguments, **options), perf_counter() - start
@@ -33,7 +34,8 @@ def latency_table(graph: PatchGraph, *, unseen: PatchGraph | None = None, **opti
     go to `train`.
     """
     unseen = unseen or stand_in()
-    labels_of(graph), labels_of(unseen)  # refuse now, not after the training
+    for scroll in (graph, unseen):
+        labels_of(scroll)  # refuses now, and not after the training
     solve(unseen)  # so that no method is charged for compiling the solver
     article, article_seconds = _timed(train, graph, "angle", features="article", **options)
     judge, judge_seconds = _timed(train, graph, "angle", **options)

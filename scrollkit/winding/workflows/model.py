@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['fingerprint', 'features_for', 'Model', 'load_model']
 
-# %% ../../../nbs/src/winding/workflows/model.ipynb #e8526787
+# %% ../../../nbs/src/winding/workflows/model.ipynb #26ffef7a
 import hashlib
 from dataclasses import asdict, dataclass, replace
 from typing import Any
@@ -29,10 +29,11 @@ from ..algorithms.features import Features, article_features, invariant_features
 from ..algorithms.networks import ERRORS
 from ..algorithms.patch_network import PatchNetwork
 from ..algorithms.solver import refine, solve
+from ..data.arrays import Flags, Floats
 from ..data.corrections import Corrections
 from ..data.graph import PatchGraph
 from ..data.solution import Solution
-from ..data.umbilicus import Flags, Floats, wrap180
+from ..data.umbilicus import wrap180
 
 _KIND, _VERSION = "winding model", 1
 

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['is_surface_folder', 'read_graph']
 
-# %% ../../../nbs/src/winding/workflows/reading.ipynb #30644d98
+# %% ../../../nbs/src/winding/workflows/reading.ipynb #b598498d
 from dataclasses import replace
 from pathlib import Path
 
@@ -13,13 +13,14 @@ import numpy as np
 
 from ...core.errors import InputError
 from ...core.files import AnyPath
+from ..data.arrays import Floats, Integers
 from ..data.graph import Labels, PatchGraph
-from ..data.umbilicus import Floats, Integers, Umbilicus, wrap180
+from ..data.umbilicus import Umbilicus, wrap180
 from ..formats.archives import read_archive
 from ..formats.binary import read_graph_bin, read_output_bin
 from .umbilici import read_umbilicus
 
-# %% ../../../nbs/src/winding/workflows/reading.ipynb #e2c838dd
+# %% ../../../nbs/src/winding/workflows/reading.ipynb #dd0c4900
 _TABLES, _PICKLES = (".csv", ".tsv", ".txt"), (".pkl", ".pickle")
 
 
@@ -37,8 +38,10 @@ def _read_file(path: Path) -> PatchGraph:
         raise InputError(f"{path} doesn't exist. Check the name and the folder.")
     from scrollkit.winding.formats.tables import file_named, read_edge_table
 
-    if table := file_named(path, "edges.csv") if path.is_dir() else suffix in _TABLES and path:
+    if path.is_dir() and (table := file_named(path, "edges.csv")):
         return read_edge_table(table)
+    if suffix in _TABLES and not path.is_dir():
+        return read_edge_table(path)
     raise InputError(
         f"{path} isn't a patch graph. Give a .pkl, a graph.bin, an .npz, a table of edges, or a folder that holds "
         "edges.csv or tifxyz surfaces."

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['counted', 'Review']
 
-# %% ../../../nbs/src/winding/workflows/review.ipynb #75f62768
+# %% ../../../nbs/src/winding/workflows/review.ipynb #71f41ae9
 import shutil
 from dataclasses import dataclass, replace
 from itertools import count
@@ -17,14 +17,14 @@ from numpy.typing import ArrayLike
 
 from ...core.errors import InputError
 from ...core.files import AnyPath, atomic_write
-from ..algorithms.batches import adjacency_matrix
 from ..algorithms.doubt import most_doubtful_region, regional_doubt
+from ..algorithms.links import adjacency_matrix
 from ..algorithms.mending import changed_patches, solve_nearby, solve_whole
 from ..algorithms.solver import solve
+from ..data.arrays import Floats, Integers
 from ..data.corrections import Corrections, check_ties, checked_numbers
 from ..data.graph import PatchGraph
 from ..data.solution import Solution
-from ..data.umbilicus import Floats, Integers
 from ..formats.corrections import read_saved_corrections, write_corrections
 from .marking import read_corrections
 

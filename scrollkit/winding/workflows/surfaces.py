@@ -6,13 +6,13 @@
 __all__ = ['Surfaces', 'GUESSED_DIRECTION', 'surface_graph', 'solve_surfaces', 'check_outside', 'write_jumps', 'write_windings',
            'write_tracing']
 
-# %% ../../../nbs/src/winding/workflows/surfaces.ipynb #f74ce81c
+# %% ../../../nbs/src/winding/workflows/surfaces.ipynb #7e60c2d1
 import json
 import os
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ...core.errors import InputError, check_choice
 from ...core.files import AnyPath, atomic_write
@@ -22,7 +22,6 @@ from ..algorithms.contacts import Survey, patch_graph, survey, weigh_contacts, w
 from ..algorithms.cutting import Patches, cut_patches
 from ..algorithms.jumps import wind_vertices
 from ..algorithms.solver import solve
-from ..algorithms.tracing_simulation import SimulatedTracing
 from ..data.graph import PatchGraph
 from ..data.surface import Surface
 from ..data.umbilicus import Umbilicus
@@ -31,11 +30,14 @@ from ..formats.frames import umbilicus_readings
 from ..formats.tifxyz import read_surfaces, write_channel, write_surface
 from ..formats.volume import write_stack
 
+if TYPE_CHECKING:
+    from scrollkit.winding.algorithms.tracing_simulation import SimulatedTracing
+
 # %% ../../../nbs/src/winding/workflows/surfaces.ipynb #90427088
 Surfaces = AnyPath | Sequence[Surface]
 GUESSED_DIRECTION = "The surfaces don't go round the axis, so the direction was guessed from their slope."
 
-# %% ../../../nbs/src/winding/workflows/surfaces.ipynb #093cdd2d
+# %% ../../../nbs/src/winding/workflows/surfaces.ipynb #19c20549
 def _connect(
     surfaces: Surfaces, umbilicus: AnyPath | Umbilicus | None, direction: int | None
 ) -> tuple[Patches, Survey, PatchGraph, bool]:
@@ -45,24 +47,29 @@ def _connect(
         raise InputError(
             "Surfaces need the scroll's umbilicus. Give it with --umbilicus FILE, or umbilicus= in Python."
         )
-    given = isinstance(umbilicus, Umbilicus)
-    readings = {"xyz": umbilicus} if isinstance(umbilicus, Umbilicus) else umbilicus_readings(umbilicus)
-    source, traced = (
-        (Path(surfaces), read_surfaces(surfaces)) if isinstance(surfaces, str | os.PathLike) else (None, surfaces)
-    )
+    if isinstance(umbilicus, Umbilicus):
+        readings, name = {"xyz": umbilicus}, "this umbilicus"
+    else:
+        readings, name = umbilicus_readings(umbilicus), str(umbilicus)
+    if isinstance(surfaces, str | os.PathLike):
+        source, traced = Path(surfaces), read_surfaces(surfaces)
+    else:
+        source, traced = None, list(surfaces)
     if len({surface.name for surface in traced}) < len(traced):
         raise InputError("Two surfaces have the same name. Give each its own.")
     if not any(surface.present.any() for surface in traced):
         raise InputError("The surfaces have no vertices. A vertex with z ≤ 0 counts as absent.")
-    patches = cut_patches(traced, choose_umbilicus(traced, readings, "this umbilicus" if given else str(umbilicus)))
+    patches = cut_patches(traced, choose_umbilicus(traced, readings, name))
     found = survey(patches)
     direction = direction or winding_direction(patches, found.claims)
     return patches, found, replace(patch_graph(patches, found.claims, direction), source=source), direction is None
 
 
-def surface_graph(surfaces: Surfaces, umbilicus: AnyPath | Umbilicus | None) -> PatchGraph:
+def surface_graph(
+    surfaces: Surfaces, umbilicus: AnyPath | Umbilicus | None, direction: int | None = None
+) -> PatchGraph:
     """The patch graph of a folder or a list of surfaces. A patch's id is its `surface:row:column`."""
-    return _connect(surfaces, umbilicus, None)[2]
+    return _connect(surfaces, umbilicus, direction)[2]
 
 # %% ../../../nbs/src/winding/workflows/surfaces.ipynb #dcbf5783
 def solve_surfaces(
@@ -103,8 +110,8 @@ def write_windings(folder: AnyPath, windings: Windings) -> None:
         write_channel(Path(folder, name, "winding.tif"), turns)
     write_jumps(folder, windings)
 
-# %% ../../../nbs/src/winding/workflows/surfaces.ipynb #eb48ab30
-def write_tracing(folder: AnyPath, tracing: SimulatedTracing, *, volume: bool = True) -> None:
+# %% ../../../nbs/src/winding/workflows/surfaces.ipynb #a4e2fc6d
+def write_tracing(folder: AnyPath, tracing: "SimulatedTracing", *, volume: bool = True) -> None:
     """Write `surfaces/`, `umbilicus.json` and, unless `volume` is False, the TIFF slices in `volume/`."""
     for surface in tracing.surfaces:
         write_surface(Path(folder, "surfaces", surface.name), surface)

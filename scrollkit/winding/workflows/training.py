@@ -27,10 +27,10 @@ from ..data.masks import Masks, split_masks
 from ..data.solution import Solution
 from .model import Model, features_for, fingerprint
 
-# %% ../../../nbs/src/winding/workflows/training.ipynb #857270dd
+# %% ../../../nbs/src/winding/workflows/training.ipynb #f0a70f15
 def _solver_labels(solution: Solution) -> Labels:
     """The solver's angles where it is confident. The other patches are noisy if it says so, and else unlabelled."""
-    confident, noisy = solution.placed & (solution.confidence >= CONFIDENT), solution.noise >= 0.5
+    confident, noisy = solution.placed & (solution.confidence >= CONFIDENT), solution.noisy
     return Labels(np.where(confident, solution.angle, np.nan), noisy, confident | noisy)
 
 # %% ../../../nbs/src/winding/workflows/training.ipynb #efb83e2c

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['SOLUTION_SUFFIXES', 'GRAPH_SUFFIXES', 'check_output', 'write_solution', 'write_graph']
 
-# %% ../../../nbs/src/winding/workflows/writing.ipynb #d4f72810
+# %% ../../../nbs/src/winding/workflows/writing.ipynb #3f8f0362
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -16,10 +16,10 @@ from ...core.files import AnyPath, protect_inputs
 from ...core.tables import write_table
 from ..algorithms.geometry import outward_direction
 from ..algorithms.solver import solve
+from ..data.arrays import Flags, Floats
 from ..data.corrections import PointCollection
 from ..data.graph import PatchGraph
 from ..data.solution import Solution
-from ..data.umbilicus import Flags, Floats
 from ..formats.archives import write_archive
 from ..formats.binary import write_graph_bin, write_output_bin
 from ..formats.pickles import write_pickle, write_solved_pickle
