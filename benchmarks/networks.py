@@ -114,6 +114,20 @@ def edges() -> None:
 
 
 @main.command()
+def latency() -> None:
+    """The article's table of times, for both solvers and both kinds of network."""
+    print(winding.latency_table(given("seven_a"), unseen=given("seven_b")).round(3).to_string())
+
+
+@main.command()
+@click.option("--seeds", default=3)
+def ablation(seeds: int) -> None:
+    """The article's ablation: regressing angles, with one change at a time."""
+    table = winding.ablate(given("seven_a"), unseen=given("seven_b"), seeds=seeds)
+    print(table.drop(columns=["metric", "simulated"]).round(1).to_string())
+
+
+@main.command()
 def million() -> None:
     """Eigenvectors, training and prediction on a million patches."""
     graph = winding.simulate(1_000_000, turns=80, seed=4)
