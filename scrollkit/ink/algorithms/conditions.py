@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Settings', 'Outcome']
 
-# %% ../../../nbs/src/ink/algorithms/conditions.ipynb #ff14c858
+# %% ../../../nbs/src/ink/algorithms/conditions.ipynb #5d9eadd2
 import zlib
 from dataclasses import dataclass, replace
 from typing import Any
@@ -14,12 +14,12 @@ import numpy as np
 
 from .design import Trial
 from .paper import to_native_grid
-from .resample import Optics, degrade, relabelled, resized
+from .resample import Optics, degrade, filled, relabelled, resized
 from .scores import score
 from .thumbnails import thumbnail_shape
 from ..data.heightmap import Floats, Heightmap, Sample
 
-# %% ../../../nbs/src/ink/algorithms/conditions.ipynb #8d13a398
+# %% ../../../nbs/src/ink/algorithms/conditions.ipynb #8bb24ba5
 @dataclass(frozen=True)
 class Settings:
     """Everything but the data that decides a trial's scores."""
@@ -29,6 +29,11 @@ class Settings:
     steps: int | None = None
     optics: Optics | None = None
     seed: int = 0
+
+    def prepared(self, sample: Sample) -> Sample:
+        """The sample as all conditions start from it. Telea's fill is slow, so it is done here, once."""
+        heightmap = filled(sample.heightmap, "paper") if self.preprocessing == "paper" else sample.heightmap
+        return replace(sample, heightmap=heightmap, photo=None)
 
     def shown(self, sample: Sample, experiment: str, factor: int) -> Heightmap:
         """The sample's map under one condition. An instrument's noise is the same wherever the map is used."""
@@ -44,8 +49,7 @@ class Settings:
 
     def coarsened(self, sample: Sample, factor: int) -> Sample:
         """The sample as a model of this factor learns from it."""
-        heightmap = self.shown(sample, "matched", factor)
-        return relabelled(replace(sample, photo=None), heightmap, factor)
+        return relabelled(sample, self.shown(sample, "matched", factor), factor)
 
 # %% ../../../nbs/src/ink/algorithms/conditions.ipynb #cfae685f
 @dataclass(frozen=True)

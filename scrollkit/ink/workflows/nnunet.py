@@ -32,7 +32,7 @@ from ..data.study import FACTORS, Study
 from ..formats.arrays import read_tiff_scan
 from .gathering import fingerprint, gather
 
-# %% ../../../nbs/src/ink/workflows/nnunet.ipynb #24d1b8ec
+# %% ../../../nbs/src/ink/workflows/nnunet.ipynb #2e77f03f
 _INDEX, _VERSION = "export.json", 1
 _PAPER = Settings(preprocessing="paper")
 _FIRST_DATASET = 500
@@ -43,6 +43,10 @@ def _cases(samples: Iterable[Sample]) -> dict[str, Sample]:
     """The samples by case id. nnU-Net takes ids from file names, so these are plain ASCII."""
     ordered = sorted(checked_samples(samples, unique=True), key=lambda sample: sample.name)
     return {f"case{number:03}": sample for number, sample in enumerate(at_common_pixel_size(ordered, "paper"))}
+
+
+def _prepared(cases: dict[str, Sample]) -> dict[str, Sample]:
+    return {case: _PAPER.prepared(sample) for case, sample in cases.items()}
 
 
 def _held_out(cases: dict[str, Sample], trial: Trial) -> dict[str, Sample]:
@@ -96,7 +100,7 @@ def _write_trial(folder: Path, cases: dict[str, Sample], trial: Trial) -> list[s
         commands.append(f"nnUNetv2_predict -i inputs/{place} -o predictions/{place} {options}")
     return commands
 
-# %% ../../../nbs/src/ink/workflows/nnunet.ipynb #f8a265e5
+# %% ../../../nbs/src/ink/workflows/nnunet.ipynb #3cf20783
 def export_nnunet(
     samples: Iterable[Sample],
     output: AnyPath,
@@ -114,6 +118,7 @@ def export_nnunet(
     if any(folder.glob("*")) and not ((folder / _INDEX).exists() and read_text(folder / _INDEX) == index):
         raise InputError(f"{folder} holds other files, which could be mistaken for this export's. Choose a new folder.")
     _write(folder / _INDEX, index)
+    cases = _prepared(cases)
     script = ["#!/bin/sh", "set -e", 'cd "$(dirname "$0")"']
     script += [f'export nnUNet_{kind}="$PWD/nnUNet_{kind}"' for kind in ("raw", "preprocessed", "results")]
     for factor in progress(sorted({trial.factor for trial in planned.trials}), "Exporting"):
@@ -157,7 +162,7 @@ def _read_prediction(path: Path, shape: tuple[int, ...]) -> Floats:
         raise InputError(f"{path} has the shape {ink.shape}, but its input has {shape}.")
     return ink.astype(np.float32)
 
-# %% ../../../nbs/src/ink/workflows/nnunet.ipynb #69e0177c
+# %% ../../../nbs/src/ink/workflows/nnunet.ipynb #fe95ca2b
 def _prediction_file(export: AnyPath, trial: Trial, condition: tuple[str, int], case: str) -> Path:
     return Path(export, "predictions", _place(trial, *condition), f"{case}.tif")
 
@@ -194,5 +199,6 @@ def gather_nnunet(samples: Iterable[Sample], export: AnyPath) -> Study:
     if matched <= lacking.keys():
         raise InputError(f"No factor has all its predictions: {lacking[min(matched)]} is missing. Run run.sh first.")
     notes += [f"Left out {experiment} at factor {factor}: predictions are missing." for experiment, factor in lacking]
-    outcomes = [_scored(export, cases, trial, lacking) for trial in progress(trials, "Scoring")]
+    prepared = _prepared(cases)
+    outcomes = [_scored(export, prepared, trial, lacking) for trial in progress(trials, "Scoring")]
     return gather(list(cases.values()), outcomes, {"network": "nnU-Net", "preprocessing": "paper"}, notes)

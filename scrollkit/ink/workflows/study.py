@@ -5,10 +5,9 @@
 # %% auto #0
 __all__ = ['run_trials']
 
-# %% ../../../nbs/src/ink/workflows/study.ipynb #ede8c58b
+# %% ../../../nbs/src/ink/workflows/study.ipynb #607b9a7f
 import hashlib
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from importlib.metadata import version
 from itertools import groupby
 from pathlib import Path
@@ -24,17 +23,18 @@ from ..algorithms.trial import Job
 from ..data.heightmap import Sample
 from .gathering import fingerprint
 
-# %% ../../../nbs/src/ink/workflows/study.ipynb #4508486b
+# %% ../../../nbs/src/ink/workflows/study.ipynb #3191396d
 _KIND, _VERSION = "ink trial", 1
 
 
 def _jobs(samples: Sequence[Sample], trials: Sequence[Trial], settings: Settings, device: str) -> Iterator[Job]:
     """The maps are coarsened once for each factor, and only when its turn comes."""
+    samples = [settings.prepared(sample) for sample in samples]
     for factor, of_factor in groupby(trials, lambda trial: trial.factor):
         coarse = [settings.coarsened(sample, factor) for sample in samples]
         for trial in of_factor:
             training = [sample for sample in coarse if sample.name not in trial.held_out]
-            held_out = [replace(sample, photo=None) for sample in samples if sample.name in trial.held_out]
+            held_out = [sample for sample in samples if sample.name in trial.held_out]
             yield Job(trial, training, held_out, settings, device)
 
 
