@@ -71,7 +71,7 @@ def stand_in(monkeypatch):
     monkeypatch.setattr(torch.cuda, "default_generators", [torch.default_generator])
     monkeypatch.setattr(learner, "_HALF_PRECISION_DEVICES", ())
     monkeypatch.setattr("scrollkit.core.parallel.cpu_count", lambda: 1)  # The stand-in watches one thread.
-    with StandInCard() as card:
+    with StandInCard() as card, torch.backends.cudnn.flags(enabled=False):
         yield card
     assert card.operations
 

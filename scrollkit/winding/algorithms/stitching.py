@@ -40,7 +40,7 @@ class Stitched:
     kept: Flags
     step: int
 
-# %% ../../../nbs/src/winding/algorithms/stitching.ipynb #64d547d0
+# %% ../../../nbs/src/winding/algorithms/stitching.ipynb #f14983fe
 def _grid_step(windings: Windings, traced_step: float) -> int:
     placed = windings.solution.placed
     centroid, angle = np.asarray(windings.graph.centroid)[placed], windings.solution.angle[placed]
@@ -59,7 +59,7 @@ def _sample_radii(windings: Windings, fan: Fan) -> tuple[Floats, Floats, Floats]
         raise InputError(TOO_LITTLE)
     radii = np.full((np.ptp(level) + 1, np.ptp(column) + 1), np.nan)
     medians = pd.Series(hits.radius).groupby((level - level.min()) * radii.shape[1] + column - column.min()).median()
-    radii.flat[medians.index] = medians
+    np.put(radii, medians.index, medians)
     rows, columns = np.ogrid[level.min() : level.max() + 1, column.min() : column.max() + 1]
     return radii, rows * fan.rise, columns * direction * 360 / fan.per_turn
 
