@@ -28,7 +28,7 @@ from .text import MOST_TITLE_LINES, SEPARATORS, read_text
 SUMMARY_LABEL = r"(grand )?(total[es]?|totaal|sum(me|a|ma)?|somme|gesamt|ergebnis|σύνολο|mean|average|count):?"
 _FORMULA = r"'*\s*[=+\-@]"
 
-# %% ../../nbs/src/core/tables.ipynb #c2ffa5c6
+# %% ../../nbs/src/core/tables.ipynb #1d099054
 def _where(cells: pd.Series, pattern: str) -> NDArray[np.bool_]:
     """Which cells match from end to end. pandas would run some patterns through Python, cell by cell."""
     return np.array(matches(pa.array(cells), f"(?s){pattern}"), bool)
@@ -88,8 +88,7 @@ class Table:
     def _finite(self, cells: pd.Series, blank: float | None = None) -> NDArray[np.float64]:
         values, is_blank = _to_floats(cells), (cells == "").to_numpy(bool) & (blank is not None)
         self.refuse(str(cells.name), ~np.isfinite(values) & ~is_blank, "but it must be a number")
-        values[is_blank] = blank
-        return values
+        return np.where(is_blank, np.nan if blank is None else blank, values)
 
     def numbers(self, column: str, *, blank: float | None = None) -> NDArray[np.float64]:
         """A column as finite numbers. Empty cells become `blank`, or are refused if that is None."""

@@ -76,3 +76,9 @@ def test_other_columns_can_be_kept_as_written(tmp_path):
     (tmp_path / "a.csv").write_text('ID,My Note\n1,"two\nlines"\n')
     cells = read_table(tmp_path / "a.csv", ["id"], others=True).cells
     assert cells.to_dict("list") == {"id": ["1"], "My Note": ["two\nlines"]}
+
+
+def test_a_table_that_is_parsed_in_several_blocks(tmp_path):
+    rows = range(100_000)
+    (tmp_path / "long.csv").write_text("id,x\n" + "".join(f"patch-number-{row:020},{row}.5\n" for row in rows))
+    assert read_table(tmp_path / "long.csv", ["id", "x"]).numbers("x").tolist() == [row + 0.5 for row in rows]
