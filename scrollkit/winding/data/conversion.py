@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['to_networkx', 'from_networkx', 'to_pyg', 'from_pyg']
 
-# %% ../../../nbs/src/winding/data/conversion.ipynb #59053adf
+# %% ../../../nbs/src/winding/data/conversion.ipynb #88999bb9
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from ...core.errors import InputError
 from .graph import Labels, PatchGraph
+from .objects import many_objects
 from .umbilicus import Umbilicus
 
 if TYPE_CHECKING:
@@ -63,12 +64,13 @@ def _assemble(edges: NDArray[Any], fields: dict[str, Any]) -> PatchGraph:
         source=Path(fields["source"]) if "source" in fields else None,
     )
 
-# %% ../../../nbs/src/winding/data/conversion.ipynb #83e2d353
+# %% ../../../nbs/src/winding/data/conversion.ipynb #d0b9a198
 def _records(arrays: dict[str, NDArray[Any]]) -> list[dict[str, Any]]:
     rows = zip(*(array.tolist() for array in arrays.values()), strict=True)
     return [dict(zip(arrays, row, strict=True)) for row in rows]
 
 
+@many_objects()
 def to_networkx(graph: PatchGraph) -> "nx.MultiDiGraph":
     """The graph with its fields as node, edge and graph attributes."""
     import networkx as nx
@@ -80,7 +82,7 @@ def to_networkx(graph: PatchGraph) -> "nx.MultiDiGraph":
         result.add_edge(names[source], names[target], number, **claims[number])
     return result
 
-# %% ../../../nbs/src/winding/data/conversion.ipynb #8ef727a7
+# %% ../../../nbs/src/winding/data/conversion.ipynb #2d33fd1c
 def _columns(records: list[dict[str, Any]], names: tuple[str, ...]) -> dict[str, NDArray[Any]]:
     """Each of these attributes that any record has. All must then have it."""
     present = [name for name in names if not records or any(name in record for record in records)]
@@ -90,6 +92,7 @@ def _columns(records: list[dict[str, Any]], names: tuple[str, ...]) -> dict[str,
         raise InputError(f"Only some nodes or edges have the attribute {error}. Give it to all or none.") from error
 
 
+@many_objects()
 def from_networkx(network: "nx.DiGraph") -> PatchGraph:
     """A patch graph from a directed NetworkX graph whose edges have an `offset`, as `to_networkx` writes them."""
     if not network.is_directed():

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['read_pickle', 'write_pickle', 'write_solved_pickle']
 
-# %% ../../../nbs/src/winding/formats/pickles.ipynb #15334472
+# %% ../../../nbs/src/winding/formats/pickles.ipynb #a03aa117
 from collections.abc import Iterator
 from typing import Any
 
@@ -15,6 +15,7 @@ from ...core.errors import InputError, reading
 from ...core.files import AnyPath
 from ..data.arrays import Flags, Floats
 from ..data.graph import Labels, PatchGraph, blaming
+from ..data.objects import many_objects
 from ..data.umbilicus import Umbilicus, wrap180
 from .frames import from_graph_frame, to_graph_frame
 from .unpickling import PICKLE_FAULTS, load_scroll_graph, save_scroll_graph
@@ -40,7 +41,8 @@ def _labels(patches: list[dict[str, Any]], solved: bool) -> Labels | None:
         known = [patch.get("winding_angle_gt") for patch in patches]
     return Labels.from_angles(np.array(known, dtype=np.float64))
 
-# %% ../../../nbs/src/winding/formats/pickles.ipynb #e7f6ab91
+# %% ../../../nbs/src/winding/formats/pickles.ipynb #ac145dff
+@many_objects()
 def read_pickle(path: AnyPath) -> PatchGraph:
     """An initial or a solved pickle. The angles of a solved one become its labels."""
     stored = load_scroll_graph(path)
@@ -109,12 +111,14 @@ def _original(graph: PatchGraph) -> dict[str, Any] | None:
     stored = load_scroll_graph(graph.source)
     return stored if list(stored.get("nodes", ())) == graph.names() else None
 
-# %% ../../../nbs/src/winding/formats/pickles.ipynb #b0ef5761
+# %% ../../../nbs/src/winding/formats/pickles.ipynb #74bf48e8
+@many_objects()
 def write_pickle(path: AnyPath, graph: PatchGraph) -> None:
     """Write an initial pickle. Claims with the same pair and offset become one, with the sum of their certainties."""
     save_scroll_graph(path, _as_attributes(graph))
 
 
+@many_objects()
 def write_solved_pickle(path: AnyPath, graph: PatchGraph, angle: Floats, deleted: Flags) -> None:
     """Write a solved pickle for upstream's meshing, with these unwrapped angles and without the deleted patches."""
     stored = _original(graph) or _as_attributes(graph)

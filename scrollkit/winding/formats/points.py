@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['read_point_collections', 'write_point_collections']
 
-# %% ../../../nbs/src/winding/formats/points.ipynb #6ff1222a
+# %% ../../../nbs/src/winding/formats/points.ipynb #6795d6bc
 import json
 from collections.abc import Iterable
 from typing import Any
@@ -16,8 +16,9 @@ from ...core.errors import InputError, reading
 from ...core.files import AnyPath, atomic_write, natural_key
 from ...core.text import JSON_FAULTS, read_json
 from ..data.corrections import PointCollection
+from ..data.objects import many_objects
 
-# %% ../../../nbs/src/winding/formats/points.ipynb #0d5a6069
+# %% ../../../nbs/src/winding/formats/points.ipynb #abb8aa42
 _VERSION_KEY = "vc_pointcollections_json_version"
 
 
@@ -30,6 +31,7 @@ def _collection(path: AnyPath, key: str, stored: dict[str, Any]) -> PointCollect
     return PointCollection(name, ids, points, np.zeros(len(ids)) if np.isnan(windings).all() else windings)
 
 
+@many_objects()
 def read_point_collections(path: AnyPath) -> list[PointCollection]:
     """The collections in a file. A point without a winding, among others that have one, gets NaN."""
     with reading(path, "point collections", *JSON_FAULTS):
@@ -38,7 +40,8 @@ def read_point_collections(path: AnyPath) -> list[PointCollection]:
             raise InputError(f'{path} isn\'t a file of point collections, which has "{_VERSION_KEY}": "1".')
         return [_collection(path, key, stored) for key, stored in content["collections"].items()]
 
-# %% ../../../nbs/src/winding/formats/points.ipynb #4efd945a
+# %% ../../../nbs/src/winding/formats/points.ipynb #42d882cf
+@many_objects()
 def write_point_collections(path: AnyPath, collections: Iterable[PointCollection]) -> None:
     """Write collections with their windings."""
     stored = {}
