@@ -103,6 +103,16 @@ def test_layers_equal_plain_interpolation_whatever_the_blocks(monkeypatch, block
     assert 0.5 < unrolled.inside < 1
 
 
+@pytest.mark.parametrize("dtype", ["u1", ">u2", "i4", "f2", "f8"])
+def test_a_volume_of_any_type_keeps_its_numbers(tmp_path, dtype):
+    ramp = np.broadcast_to(np.arange(100, dtype=dtype)[:, None, None], (100, 40, 40))
+    sheet = slanted_wall(4, 4, 5, np.array([5, 5, 20.2]))
+    heights = 20.7 + np.arange(12)
+    for output in (None, tmp_path):
+        [layer] = unroll(sheet, ramp, layers=1, output=output).layers
+        np.testing.assert_allclose(layer[:, 0], heights if dtype[0] == "f" else heights.round(), rtol=1e-6)
+
+
 def test_memory_does_not_grow_with_the_volume(monkeypatch):
     class Endless:
         shape, dtype, chunks = (20_000, 8_000, 8_000), np.dtype(np.uint16), (32, 32, 32)
@@ -112,6 +122,8 @@ def test_memory_does_not_grow_with_the_volume(monkeypatch):
 
     monkeypatch.setattr(rendering, "BLOCK_VOXELS", 2**18)
     sheet = slanted_wall(20, 12, 400, np.array([100, 100, 9_000]))
+    monkeypatch.setattr("scrollkit.core.parallel.cpu_count", lambda: 2)
+    unroll(sheet, Endless(), layers=1, pixel_size=10)  # Compiling takes memory too.
     tracemalloc.start()
     unrolled = unroll(sheet, Endless(), layers=1, pixel_size=10)
     peak = tracemalloc.get_traced_memory()[1]

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['MOST_LAYERS', 'MOST_BYTES_IN_MEMORY', 'flatten_sheet', 'read_sheet', 'write_sheet', 'unroll']
 
-# %% ../../../nbs/src/winding/workflows/unrolling.ipynb #0843df5c
+# %% ../../../nbs/src/winding/workflows/unrolling.ipynb #b4ab6af7
 import json
 import os
 import shutil
@@ -22,7 +22,7 @@ from ...core.errors import InputError
 from ...core.files import AnyPath, atomic_write
 from ..algorithms.flattening import flatten
 from ..algorithms.rays import typical_step
-from ..algorithms.rendering import picture_shape, preview, render
+from ..algorithms.rendering import layer_dtype, picture_shape, preview, render
 from ..algorithms.stitching import stitch
 from ..data.sheet import Sheet, Unrolled
 from ..data.surface import Surface
@@ -59,17 +59,17 @@ def write_sheet(folder: AnyPath, sheet: Sheet, *, texture: str | None = None) ->
     write_surface(Path(folder, "sheet"), sheet.surface, step=sheet.step)
     write_obj(Path(folder, "sheet.obj"), sheet.surface, texture=texture)
 
-# %% ../../../nbs/src/winding/workflows/unrolling.ipynb #50481b93
+# %% ../../../nbs/src/winding/workflows/unrolling.ipynb #5020be2f
 def _render_to_files(
     folder: Path, sheet: Sheet, volume: Volume, shape: tuple[int, int], offsets: list[float]
 ) -> tuple[list[NDArray[Any]], float]:
     paths = [folder / f"{number:02}.tif" for number in range(MOST_LAYERS)]
-    needed = len(offsets) * shape[0] * shape[1] * volume.dtype.itemsize
+    dtype = layer_dtype(volume)
+    needed = len(offsets) * shape[0] * shape[1] * dtype.itemsize
     with ExitStack() as stack:
         drafts = [stack.enter_context(atomic_write(path)) for path in paths[: len(offsets)]]
         if needed > shutil.disk_usage(folder).free:
             raise InputError(f"The layers need {needed / 1e9:.1f} GB, more than is free. Choose a larger pixel size.")
-        dtype = volume.dtype.newbyteorder("=")
         # The maps are dropped as soon as the call returns, since Windows can't rename a mapped file.
         inside = render(
             sheet.surface, volume, [tifffile.memmap(draft, shape=shape, dtype=dtype) for draft in drafts], offsets
@@ -96,7 +96,7 @@ def _check_layers_folder(folder: Path) -> None:
     if any(folder.glob("*.tif")) and not (folder / "layers.json").exists():
         raise InputError(f"{folder} holds images that scrollkit didn't write. Choose another folder for the output.")
 
-# %% ../../../nbs/src/winding/workflows/unrolling.ipynb #d5db7dcc
+# %% ../../../nbs/src/winding/workflows/unrolling.ipynb #8db77846
 def unroll(
     sheet: Sheet,
     volume: AnyPath | Volume,
@@ -128,8 +128,8 @@ def unroll(
     if output is not None:
         _check_layers_folder(Path(output, "layers"))
         stack, inside = _render_to_files(Path(output, "layers"), sheet, volume, shape, offsets)
-    elif layers * shape[0] * shape[1] * volume.dtype.itemsize <= MOST_BYTES_IN_MEMORY:
-        stack = [np.zeros(shape, volume.dtype) for _ in offsets]
+    elif layers * shape[0] * shape[1] * layer_dtype(volume).itemsize <= MOST_BYTES_IN_MEMORY:
+        stack = [np.zeros(shape, layer_dtype(volume)) for _ in offsets]
         inside = render(sheet.surface, volume, stack, offsets)
     else:
         raise InputError(
