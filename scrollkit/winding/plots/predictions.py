@@ -82,7 +82,7 @@ def plot_confusion(model: Model, graph: PatchGraph) -> go.Figure:
     title = f"Confusion matrix: {counts.trace() / counts.sum():.1%} right"
     return themed(figure, title, note=describe(model, graph), height=480)
 
-# %% ../../../nbs/src/winding/plots/predictions.ipynb #0d38c220
+# %% ../../../nbs/src/winding/plots/predictions.ipynb #aa80a54e
 def plot_embedding(model: Model, graph: PatchGraph, *, layer: int = 1, sample: int = 1500, seed: int = 0) -> go.Figure:
     """t-SNE of a sample of patches after a `layer` of the network, counted from 1.
 
@@ -99,7 +99,8 @@ def plot_embedding(model: Model, graph: PatchGraph, *, layer: int = 1, sample: i
         raise InputError(f"t-SNE needs a sample of at least 4 patches, not {len(chosen)}.")
     tsne = TSNE(perplexity=min(30, (len(chosen) - 1) / 3), max_iter=500, random_state=seed)
     x, y = tsne.fit_transform(vectors[chosen]).T
-    colourbar = {"title": f"true {kind}" if labels else f"solver's {kind}"}
+    whole_ticks = {"dtick": 1} if 1 <= np.ptp(values[chosen]) < 10 else {}
+    colourbar = {"title": f"true {kind}" if labels else f"solver's {kind}", **whole_ticks}
     figure = go.Figure(go.Scatter(x=x, y=y, mode="markers", marker={"color": values[chosen], "colorbar": colourbar}))
     figure.update_traces(marker_size=5, text=chosen, hovertemplate="patch %{text}<extra></extra>")
     figure.update_xaxes(visible=False).update_yaxes(visible=False, scaleanchor="x")
