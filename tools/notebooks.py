@@ -9,6 +9,7 @@ python tools/notebooks.py check                            fails if that changes
 import hashlib
 import json
 import os
+import re
 import subprocess
 import sys
 import tempfile
@@ -115,6 +116,8 @@ def export_tour() -> None:
     notebook = nbformat.read(TOUR, as_version=4)
     for cell in notebook.cells:
         cell.get("outputs", []).clear()
+        if cell.cell_type == "markdown":  # The wheel lacks the files that the links lead to.
+            cell.source = re.sub(r"\[([^][]*)\]\((?!https?:)[^)]*\)", r"\1", cell.source)
     store(notebook, PACKAGED_TOUR)
 
 
