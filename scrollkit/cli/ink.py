@@ -5,20 +5,19 @@
 # %% auto #0
 __all__ = ['info', 'train', 'predict', 'study', 'export']
 
-# %% ../../nbs/src/cli/ink.ipynb #39de9efa
+# %% ../../nbs/src/cli/ink.ipynb #99800b62
 import math
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import click
 
 import scrollkit
-from .options import StoredPath, device_option, resumable, scheduler_option
+from .options import StoredPath, device_option, resumable, scheduler_option, together
 from ..core.errors import InputError
 from ..core.files import protect_inputs
 
-# %% ../../nbs/src/cli/ink.ipynb #edb34bd2
+# %% ../../nbs/src/cli/ink.ipynb #6363b060
 def _factors(context: click.Context, option: click.Parameter, text: str | None) -> list[int] | None:
     try:
         return None if text is None else [int(part) for part in text.split(",")]
@@ -34,30 +33,21 @@ def _pixel_size(context: click.Context, option: click.Parameter, text: str | Non
         raise click.BadParameter(f"{text!r} isn't a size such as 0.688, or 0.5x0.7 for y and x.") from None
 
 
-def _options(*options: Callable[[Any], Any]) -> Callable[[Any], Any]:
-    def apply(command: Any) -> Any:
-        for option in reversed(options):
-            command = option(command)
-        return command
-
-    return apply
-
-
 _PATH = click.Path(path_type=Path)
-_units = _options(
+_units = together(
     click.option(
         "--pixel-size", callback=_pixel_size, metavar="UM", help="In µm, or as DYxDX. Needed where a file states none."
     ),
     click.option("--height-unit", metavar="UNIT", help="nm, um, mm or m, where the heights aren't in µm."),
 )
-_training = _options(
+_training = together(
     click.option("--size", type=click.Choice(["compact", "large"]), default="compact", help="Large needs a GPU."),
     click.option("--preprocessing", type=click.Choice(["levelled", "paper"]), default="levelled"),
     click.option("--steps", type=click.IntRange(1), help="Training steps for a model."),
     click.option("--seed", type=click.IntRange(0), default=0),
     device_option,
 )
-_design = _options(
+_design = together(
     click.option("--factors", callback=_factors, metavar="1,4,...", help="By default the paper's nine."),
     click.option("--folds", type=click.IntRange(2), help="By default five."),
     click.option("--by-group", is_flag=True, help="Hold out whole groups, whose maps may overlap."),

@@ -5,9 +5,9 @@
 # %% auto #0
 __all__ = ['train', 'predict', 'ablate']
 
-# %% ../../nbs/src/cli/networks.ipynb #249324ac
+# %% ../../nbs/src/cli/networks.ipynb #b7b0772c
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from itertools import zip_longest
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 import scrollkit
-from .options import StoredPath, device_option, resumable, scheduler_option
+from .options import StoredPath, device_option, resumable, scheduler_option, together
 from ..core.errors import InputError
 from ..core.files import protect_inputs
 
@@ -24,11 +24,11 @@ if TYPE_CHECKING:
 
     from scrollkit.winding.data.graph import PatchGraph
 
-# %% ../../nbs/src/cli/networks.ipynb #b063636e
+# %% ../../nbs/src/cli/networks.ipynb #e1c51742
 _PATH = click.Path(path_type=Path)
 _TASK = click.Choice(["noise", "edge", "layer", "angle"])
 _FEATURES = click.Choice(["invariant", "article", "basic"])
-_STUDY_OPTIONS = [
+_study_options = together(
     click.option("--solved", type=_PATH, multiple=True, help="A solution to take labels from, once for each graph."),
     click.option("--umbilicus", type=_PATH, multiple=True, help="An umbilicus, once for each graph."),
     click.option("--unseen", type=_PATH, help="A labelled graph to score on. By default, a simulated one."),
@@ -44,13 +44,7 @@ _STUDY_OPTIONS = [
     click.option("--steps", type=int, help="The most training steps."),
     device_option,
     scheduler_option,
-]
-
-
-def _study_options(command: Callable[..., None]) -> Callable[..., None]:
-    for option in reversed(_STUDY_OPTIONS):
-        command = option(command)
-    return command
+)
 
 
 def _given(options: dict[str, Any]) -> dict[str, Any]:

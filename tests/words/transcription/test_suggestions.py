@@ -45,6 +45,14 @@ def test_suggestions_are_never_confirmed_or_learnt_from(work, ids, same):
     assert set(firsts(work, ids)) == {None}
 
 
+def test_a_rejected_text_is_no_longer_suggested(work, same):
+    work.confirm(same[0], "typed")
+    work.reject(same[1], "typed")
+    assert work.suggest(same[1]) == []
+    work.undo()
+    assert work.suggest(same[1])[0].text == "typed"
+
+
 def test_corrections_move_clusters_at_once(work, same):
     work.confirm(same[0], "vnto")
     assert set(work.cluster(same[0]).id) & set(same[2:])
