@@ -5,9 +5,9 @@
 # %% auto #0
 __all__ = ['read_plux_scan', 'read_x3p_scan', 'read_instrument_scan']
 
-# %% ../../../nbs/src/ink/formats/instruments.ipynb #afbb59c7
+# %% ../../../nbs/src/ink/formats/instruments.ipynb #11a25d6a
 import posixpath
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -22,6 +22,7 @@ from ...core.files import AnyPath
 from ...core.limits import PIXELS, XML_BYTES
 from ...core.zips import open_zip, read_member
 from ..data.scan import Scan, unit_um
+from .layout import TEXT_SUFFIXES
 
 # %% ../../../nbs/src/ink/formats/instruments.ipynb #ca14980c
 _X3P_TYPES = {"I": "<i2", "L": "<i4", "F": "<f4", "D": "<f8"}
@@ -94,13 +95,20 @@ def read_x3p_scan(path: AnyPath) -> Scan:
         pixel_size = float(archive.text("CY/Increment")) * 1e6, float(archive.text("CX/Increment")) * 1e6
         return Scan(metres.reshape(rows, columns), pixel_size, value_um=1e6)
 
-# %% ../../../nbs/src/ink/formats/instruments.ipynb #fe02f3d3
+# %% ../../../nbs/src/ink/formats/instruments.ipynb #38017eb4
+def _format_of(path: AnyPath, readers: Iterable[Any]) -> str | None:
+    """The format that a suffix names. Left to guess, SurfaceTopography first parses the whole file as text."""
+    suffix = Path(path).suffix.lower()
+    named = [reader.format() for reader in readers if suffix[1:] in reader.file_extensions()]
+    return named[0] if len(named) == 1 and suffix not in TEXT_SUFFIXES else None
+
+
 def read_instrument_scan(path: AnyPath) -> Scan:
     """Read the default channel of any file that SurfaceTopography knows."""
     library = import_extra("SurfaceTopography", "instruments", f"Reading {path}")
     # Its many readers fail in many ways on a damaged file.
     with reading(path, "an instrument's file", Exception), Path(path).open("rb") as file:
-        reader = library.open_topography(file)
+        reader = library.open_topography(file, _format_of(path, library.IO.readers))
         channel = reader.default_channel
         if channel.dim != 2 or not channel.is_uniform:
             raise InputError(f"{path} holds a profile or scattered points, not a heightmap.")
