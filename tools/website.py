@@ -36,7 +36,7 @@ skip_procs = "add_show_docs,exec_show_docs,rm_export,add_links"
 """
 # The pages are written in GitHub's Markdown, where a list needs no empty line before it, and @ cites nothing.
 MARKDOWN = "markdown+lists_without_preceding_blankline+gfm_auto_identifiers-citations"
-STYLE = "pre { font-size: 0.78rem } table { font-size: 0.85rem }"
+STYLE = "pre, pre code { font-size: 0.72rem !important } table { font-size: 0.85rem }"  # 120 columns fit
 LAYERS = ["data", "formats", "algorithms", "workflows", "plots", "reports", "widgets"]
 
 
