@@ -54,6 +54,11 @@ class Server:
     token: str
 
 
+def _is_listening(port: int) -> bool:
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
 @contextmanager
 def running_lab(root: Path, home: Path) -> Iterator[Server]:
     """JupyterLab as `open_in_lab` starts it, serving `root`, with Jupyter's own folders in `home`.
@@ -80,7 +85,7 @@ def running_lab(root: Path, home: Path) -> Iterator[Server]:
         while not (found := re.search(r"JupyterLab is at (\S+)/lab/\S+token=(\w+)\s", log.read_text())):
             assert server.poll() is None and time.monotonic() < deadline, log.read_text()
             time.sleep(0.1)
-        while not any(link.status == psutil.CONN_LISTEN for link in server.net_connections()):
+        while not _is_listening(int(found[1].rpartition(":")[2])):
             assert time.monotonic() < deadline, log.read_text()
             time.sleep(0.1)
         yield Server(root, *found.groups())
