@@ -5,7 +5,8 @@
 # %% auto #0
 __all__ = ['Job', 'Result', 'inside_job', 'run_jobs']
 
-# %% ../../nbs/src/core/parallel.ipynb #6b7de010
+# %% ../../nbs/src/core/parallel.ipynb #8a179a6c
+import warnings
 from collections.abc import Callable, Iterable, Iterator, Sized
 from contextlib import nullcontext
 from contextvars import ContextVar
@@ -34,7 +35,7 @@ def _as_job(work: Callable[[Job], Result], job: Job, *, limit: bool) -> Result:
     finally:
         inside_job.reset(token)
 
-# %% ../../nbs/src/core/parallel.ipynb #cae89e16
+# %% ../../nbs/src/core/parallel.ipynb #03764533
 def _in_threads(work: Callable[[Job], Result], jobs: Iterable[Job], workers: int) -> Iterator[Result]:
     if workers == 1:
         yield from map(work, jobs)
@@ -45,6 +46,8 @@ def _in_threads(work: Callable[[Job], Result], jobs: Iterable[Job], workers: int
 
 
 def _in_processes(work: Callable[[Job], Result], jobs: Iterable[Job], workers: int) -> Iterator[Result]:
+    # loky replaces a worker whose memory has grown, and warns of it. No job is lost, and a crash raises an error.
+    warnings.filterwarnings("ignore", "A worker stopped while some jobs were given to the executor")
     with parallel_config("loky", inner_max_num_threads=1):
         pool = Parallel(workers, return_as="generator")
     return pool(delayed(_as_job)(work, job, limit=True) for job in jobs)
