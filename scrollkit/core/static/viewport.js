@@ -20,7 +20,7 @@ class Viewport {
     const buttons = [
       makeButton("+", () => this.zoom(2), { "aria-label": "Zoom in", title: "Zoom in" }),
       makeButton("−", () => this.zoom(0.5), { "aria-label": "Zoom out", title: "Zoom out" }),
-      makeButton("⛶", () => this.fit(), { "aria-label": "Show all", title: "Show all" }),
+      makeButton("⌂", () => this.fit(), { "aria-label": "Show all", title: "Show all" }),
     ];
     this.node = make("div", { class: "viewport" }, this.canvas, make("div", { class: "zoom" }, ...buttons));
     this.closing = new AbortController();
